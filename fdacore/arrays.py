@@ -1,0 +1,35 @@
+"""Array types, and the row order that makes seeded draws independent of the input's order."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def value_keys(rows: Floats) -> Floats:
+    """Two sort keys a row that depend on that row alone, and keep their order if units change.
+
+    The first is a weighted mean of the observed values. The second separates sparse rows that hold
+    the same values at different places.
+    """
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, rows.shape[1])
+    seen = ~np.isnan(rows)
+    # einsum, unlike BLAS, rounds a row the same way wherever it stands in the array.
+    place = np.einsum("ij,j->i", seen, weights)
+    total = np.einsum("ij,j->i", rows if seen.all() else np.where(seen, rows, 0.0), weights)
+    return np.column_stack([total / np.maximum(place, 0.5), place])
+
+
+def draw_from_keys(keys: Floats) -> Ints:
+    """Row numbers in a fixed shuffle of their keys' order, so any prefix is a random sample."""
+    by_value = np.lexsort(keys.T[::-1])
+    return by_value[np.random.default_rng(0).permutation(len(keys))]
+
+
+def draw_order(rows: Floats) -> Ints:
+    """Row numbers in a shuffled order that the rows' values decide, not their positions."""
+    return draw_from_keys(value_keys(rows))

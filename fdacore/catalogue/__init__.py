@@ -1,0 +1,1 @@
+"""The tables of views and methods, light enough to import for `--help`."""

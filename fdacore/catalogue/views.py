@@ -1,0 +1,44 @@
+"""The table of views: what is compared when curves are clustered."""
+
+from dataclasses import dataclass
+
+from fdacore.catalogue.entry import Entry
+
+
+@dataclass(frozen=True)
+class ViewEntry(Entry):
+    """Its fit takes one channel's `Smoothed` sample and returns a `View`."""
+
+    needs_values: bool = False
+    """The view reads the sampled values, so smoothing must pass them on."""
+
+
+COORDINATE_VIEWS: dict[str, ViewEntry] = {}
+
+_ORDERS = {
+    "_": (0,),
+    "d": (1,),
+    "d2": (2,),
+    "_d": (0, 1),
+    "_d2": (0, 2),
+    "dd2": (1, 2),
+    "_dd2": (0, 1, 2),
+}
+_INDICES = {"EIHI": ("EI", "HI"), "EIHIMEI": ("EI", "HI", "MEI"), "MEI": ("MEI",)}
+
+# Name -> its columns, as (derivative order, index). One MEI alone is a single number: no view.
+INDEX_VIEWS: dict[str, tuple[tuple[int, str], ...]] = {
+    f"{prefix}.{suffix}": tuple((order, index) for order in orders for index in indices)
+    for suffix, indices in _INDICES.items()
+    for prefix, orders in _ORDERS.items()
+    if len(orders) * len(indices) > 1
+}
+
+
+def describe_view(name: str) -> str:
+    """Words that complete "the curves are compared on ..."."""
+    if name in COORDINATE_VIEWS:
+        return COORDINATE_VIEWS[name].description
+    words = ("level", "slope", "curvature")
+    parts = dict.fromkeys(words[order] for order, _ in INDEX_VIEWS[name])
+    return f"how they rank among the other curves in {' and '.join(parts)}"

@@ -1,0 +1,50 @@
+"""Run independent pieces of work on all cores, with results that do not depend on their number."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+_worker = threading.local()
+
+
+def n_threads() -> int:
+    """The cores that this process may use, or `OMP_NUM_THREADS` where the user set it."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdigit() and int(asked) > 0:
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `length` rows."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def thread_map(function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+    """`function` of each piece, in order. Inside another `thread_map` it runs on that thread."""
+    pieces = list(pieces)
+    if len(pieces) < 2 or n_threads() == 1 or getattr(_worker, "busy", False):
+        return [function(piece) for piece in pieces]
+    with _native_pools().limit(limits=1, user_api="blas"):
+        return list(_pool(os.getpid(), n_threads()).map(function, pieces))
+
+
+@cache
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
+    """Keyed on the process, since a forked child inherits the pool without its threads."""
+    return ThreadPoolExecutor(size, "fdacore", initializer=setattr, initargs=(_worker, "busy", True))
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController()
