@@ -1,0 +1,63 @@
+"""What was read, in a form fit for JSON and for the terminal. This module imports nothing heavy."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Dropped(BaseModel):
+    """Rows, cells or points of the input that are in no curve, and why."""
+
+    model_config = ConfigDict(frozen=True)
+
+    count: int
+    unit: str
+    reason: str
+
+
+class Summary(BaseModel):
+    """How the input was read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    files: tuple[str, ...]
+    layout: str
+    n_curves: int
+    n_points: int
+    axis: str
+    axis_range: tuple[str, str]
+    axis_units: str = ""
+    channels: tuple[str, ...] = ()
+    n_missing: int = 0
+    n_empty_curves: int = 0
+    set_aside: tuple[str, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def lines(self) -> list[str]:
+        """The summary as plain sentences."""
+        source = self.files[0] if len(self.files) == 1 else counted(len(self.files), "file")
+        span = f"{self.axis_range[0]} to {self.axis_range[1]} {self.axis_units}".strip()
+        lines = [
+            f"Read {counted(self.n_curves, 'curve')} of {counted(self.n_points, 'point')} "
+            f"from {source} ({self.layout}).",
+            f"The axis is {self.axis}, from {span}.",
+        ]
+        if self.channels:
+            lines.append(f"Channels: {listed(self.channels)}.")
+        lines.append(f"Missing values: {self.n_missing:,}.")
+        if self.n_empty_curves:
+            lines.append(f"Curves with no values at all: {self.n_empty_curves:,}.")
+        if self.set_aside:
+            lines.append(f"Set aside, not signal: {listed(self.set_aside)}.")
+        lines += [f"Left out {counted(d.count, d.unit)}: {d.reason}." for d in self.dropped]
+        return [*lines, *self.notes]
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 curve`, `1,200 curves`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: tuple[str, ...] | list[str], most: int = 12) -> str:
+    """Names with commas between them, cut short if there are many."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
