@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -33,8 +34,14 @@ def thread_map(function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> 
     pieces = list(pieces)
     if len(pieces) < 2 or n_threads() == 1 or getattr(_worker, "busy", False):
         return [function(piece) for piece in pieces]
-    with _native_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return list(_pool(os.getpid(), n_threads()).map(function, pieces))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """A context in which NumPy's and SciPy's linear algebra stays on the calling thread."""
+    limit: AbstractContextManager[object] = _native_pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 @cache

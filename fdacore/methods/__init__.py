@@ -1,0 +1,1 @@
+"""Clustering methods. `driver.fit_method` fits any of those in `catalogue.methods`."""

@@ -1,0 +1,47 @@
+"""What every method is given, and what it returns."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from fdacore.arrays import Floats, Ints
+from fdacore.nearest import nearest
+from fdacore.settings.tuning import Tuning
+from fdacore.state import State
+
+if TYPE_CHECKING:
+    from fdacore.som.map import Map
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A sample to split into k clusters. Its rows are in draw order, so any prefix is random."""
+
+    features: Floats
+    k: int
+    seed: int = 0
+    tuning: Tuning = field(default_factory=Tuning)
+    trained_map: "Map | None" = None
+    """For `som` and `som-ward`, which train a default map when there is none."""
+
+
+@dataclass(frozen=True)
+class Assigner(State):
+    """A fitted rule that gives each row a cluster, whatever the other rows are."""
+
+    def assign(self, features: Floats) -> Ints:
+        raise NotImplementedError
+
+    def posterior(self, features: Floats) -> Floats | None:
+        """Each row's probability of each cluster. Only mixtures have one."""
+        return None
+
+
+@dataclass(frozen=True)
+class NearestPoint(Assigner):
+    """The cluster of the nearest of some points: centres, map units or stored curves."""
+
+    points: Floats
+    clusters: Ints
+
+    def assign(self, features: Floats) -> Ints:
+        return self.clusters[nearest(features, self.points)[0]]
