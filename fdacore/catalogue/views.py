@@ -13,7 +13,43 @@ class ViewEntry(Entry):
     """The view reads the sampled values, so smoothing must pass them on."""
 
 
-COORDINATE_VIEWS: dict[str, ViewEntry] = {}
+_FUNCTIONS = "fdacore.views.coordinates:fit_coordinates"
+_VALUES = "fdacore.views.coordinates:fit_values"
+
+COORDINATE_VIEWS: dict[str, ViewEntry] = {
+    "raw": ViewEntry("their smoothed values, level included", _FUNCTIONS),
+    "centered": ViewEntry(
+        "their rise and fall about their own mean level", _FUNCTIONS, {"center": True}
+    ),
+    "standardized": ViewEntry(
+        "their shape, whatever their level and size (SNV, the standard normal variate)",
+        _FUNCTIONS,
+        {"center": True, "scale": "rms"},
+    ),
+    "d1": ViewEntry("their slope (first derivative)", _FUNCTIONS, {"order": 1}),
+    "d2": ViewEntry("their curvature (second derivative)", _FUNCTIONS, {"order": 2}),
+    "d1-unit": ViewEntry(
+        "the pattern of their slope, whatever its size", _FUNCTIONS, {"order": 1, "scale": "norm"}
+    ),
+    "d2-unit": ViewEntry(
+        "the pattern of their curvature, whatever its size",
+        _FUNCTIONS,
+        {"order": 2, "scale": "norm"},
+    ),
+    "values": ViewEntry("their measured values, unsmoothed", _VALUES, needs_values=True),
+    "values-centered": ViewEntry(
+        "their unsmoothed values about their own mean level",
+        _VALUES,
+        {"center": True},
+        needs_values=True,
+    ),
+    "values-standardized": ViewEntry(
+        "the shape of their unsmoothed values, whatever their level and size (SNV)",
+        _VALUES,
+        {"center": True, "standardize": True},
+        needs_values=True,
+    ),
+}
 
 _ORDERS = {
     "_": (0,),

@@ -1,0 +1,1 @@
+"""Sampled values become functions: bases, penalised and pooled fits, and corrections."""

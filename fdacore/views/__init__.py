@@ -1,0 +1,1 @@
+"""Views: the features on which smoothed curves are compared."""

@@ -1,0 +1,137 @@
+"""The part of the axis that a model covers, and what follows from it: basis, grid and coverage."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fdacore.arrays import Floats, Ints
+from fdacore.errors import InputError
+from fdacore.settings.smoothing import Smoothing
+from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
+from fdacore.smoothing.kernels import extents
+from fdacore.state import State
+
+GRID_POINTS = 512
+# Points this near, as a share of the domain, are the same point written with other rounding.
+_SAME_POINT = 1e-9
+
+
+@dataclass(frozen=True)
+class Domain(State):
+    pieces: tuple[Floats, ...]
+    """The training points of each kept range."""
+    period: float | None = None
+    """Set if the curves are periodic."""
+
+    @cached_property
+    def axis(self) -> Floats:
+        return np.concatenate(self.pieces)
+
+    @cached_property
+    def length(self) -> float:
+        return float(sum(piece[-1] - piece[0] for piece in self.pieces))
+
+    @property
+    def least_size(self) -> int:
+        return 4 * len(self.pieces)
+
+    def basis(self, size: int) -> Basis:
+        """A basis of `size` functions; a Fourier basis rounds that up to an odd number."""
+        if self.period is not None:
+            return Fourier(float(self.axis[0]), self.period, size // 2)
+        if size < self.least_size:
+            raise InputError(
+                f"each --range needs 4 functions: give --n-basis {self.least_size} or more"
+            )
+        sizes = 4 + self._share_out(size - self.least_size)
+        parts = tuple(map(BSplines.on_grid, self.pieces, sizes.tolist()))
+        return Piecewise(parts) if len(parts) > 1 else parts[0]
+
+    @cached_property
+    def grid(self) -> Floats:
+        return np.concatenate(self._grids)
+
+    @cached_property
+    def weights(self) -> Floats:
+        halves = [np.convolve(np.diff(grid), [0.5, 0.5]) for grid in self._grids]
+        return np.concatenate(halves) / self.length
+
+    def cut(self, axis: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The points of `axis` that lie in the domain, and their columns of `values`."""
+        inside = np.concatenate([np.arange(*bounds) for bounds in self._bounds(axis)])
+        if len(inside) < len(axis):
+            axis, values = axis[inside], values.take(inside, axis=-1)
+        return axis, np.ascontiguousarray(values, float)
+
+    def place(self, axis: Floats, values: Floats) -> Floats:
+        """Cut values on the domain's own axis, with NaN at the points that `axis` lacks."""
+        if np.array_equal(axis, self.axis):
+            return values
+        slack = _SAME_POINT * self.length
+        nearest = np.searchsorted(axis, self.axis - slack).clip(max=len(axis) - 1)
+        return np.where(abs(axis[nearest] - self.axis) <= slack, values[:, nearest], np.nan)
+
+    def reach(self, axis: Floats, values: Floats) -> tuple[Ints, Floats, Floats]:
+        """Each curve's number of points, and its span and widest gap as shares of the domain.
+
+        A gap counts only for as much as it is wider than the training axis's widest step.
+        """
+        counts, spans, gaps = extents(axis, self._bounds(axis), values)
+        step = max(np.diff(piece).max() for piece in self.pieces)
+        return counts, np.minimum(spans / self.length, 1), np.maximum(gaps - step, 0) / self.length
+
+    def _bounds(self, axis: Floats) -> Ints:
+        slack = _SAME_POINT * self.length
+        return np.searchsorted(axis, [(p[0] - slack, p[-1] + slack) for p in self.pieces])
+
+    def _share_out(self, total: int) -> Ints:
+        """`total` split among the pieces in proportion to their points."""
+        points = np.cumsum([0, *map(len, self.pieces)])
+        return np.diff(total * points // points[-1])
+
+    @cached_property
+    def _grids(self) -> list[Floats]:
+        return list(map(_grid, self.pieces, np.maximum(self._share_out(GRID_POINTS), 2).tolist()))
+
+
+def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
+    """The ranges asked for, each trimmed to the points at which some curve has a value."""
+    observed = ~np.isnan(sample[:1]).all(axis=0)
+    if not observed.all():
+        observed = ~np.isnan(sample).all(axis=0)
+    if not observed.any():
+        raise InputError("no curve has a value; check how the input is read with `fdacore inspect`")
+    pieces = []
+    for low, high in settings.intervals or [(-np.inf, np.inf)]:
+        found = np.flatnonzero(observed & (axis >= low) & (axis <= high))
+        if len(found) < 2 and settings.range:
+            raise InputError(
+                f"--range {low:g}:{high:g} holds fewer than 2 points with values; "
+                f"the axis runs from {axis[0]:g} to {axis[-1]:g}"
+            )
+        if len(found) < 2:
+            raise InputError("a curve needs 2 points or more, but all values lie at one point")
+        pieces.append(axis[found[0] : found[-1] + 1])
+    domain = Domain(tuple(pieces))
+    if settings.basis == "fourier":
+        return Domain(domain.pieces, _period(*domain.cut(axis, sample)))
+    return domain
+
+
+def _period(axis: Floats, sample: Floats) -> float:
+    """Hours 0 to 23 and hours 0 to 24 both cover a day: in the second, the two ends agree."""
+    seam = np.nansum(abs(sample[:, 0] - sample[:, -1]))
+    steps = np.nansum(abs(sample[:, 0] - sample[:, 1]) + abs(sample[:, -1] - sample[:, -2])) / 2
+    closed = seam < steps / 2
+    return float(axis[-1] - axis[0] + (0 if closed else np.median(np.diff(axis))))
+
+
+def _grid(points: Floats, most: int) -> Floats:
+    """The points, thinned to `most`; or an even grid if they leave long stretches bare."""
+    if len(points) > most:
+        points = points[np.linspace(0, len(points) - 1, most).round().astype(int)]
+    steps = np.diff(points)
+    if steps.max() > 8.5 * steps.mean() or len(points) < 5:
+        return np.linspace(points[0], points[-1], min(most, max(len(points), 64)))
+    return points

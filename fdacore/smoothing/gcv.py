@@ -1,0 +1,107 @@
+"""Size and penalty of separate fits, by generalised cross-validation pooled over the curves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdacore.arrays import Floats
+from fdacore.settings.smoothing import MOST_SPLINES, Smoothing
+from fdacore.smoothing.domain import Domain
+from fdacore.smoothing.separate import LeastSquares
+
+_MOST_AUTOMATIC_WAVES = 129
+# Errors under this share of the curves' spread are not worth more functions.
+_NEGLIGIBLE = 1e-4
+# The extra error in the values, as a share of the least, that a smoother fit may cost.
+_TOLERANCE = 0.15
+# Penalties are tried from 10 to these powers, times the one that balances the data.
+_SOFTEST, _STIFFEST = -4, 8
+
+
+@dataclass(frozen=True)
+class _Trial:
+    size: int
+    penalty: float
+    score: float
+    """Log of the GCV error, averaged over the channels so that their units do not count."""
+    spent: float
+    """Effective parameters for each observed point."""
+
+
+def choose_separate(
+    domain: Domain, channels: list[Floats], settings: Smoothing
+) -> tuple[int, float]:
+    """The smoothest fit that is about as good as the best. Each channel is on the domain's axis."""
+    channels = [_standardise(channel) for channel in channels]
+    if settings.n_basis == "auto":
+        points = max(np.median(np.sum(~np.isnan(channel), axis=1)) for channel in channels)
+        most = MOST_SPLINES if domain.period is None else _MOST_AUTOMATIC_WAVES
+        sizes = size_ladder(domain, min(int(points), most))
+    else:
+        sizes = [settings.n_basis]
+    trials: list[_Trial] = []
+    for size in sizes:
+        squares = LeastSquares(domain.basis(size), domain.axis)
+        if settings.penalty == "auto":
+            trials += _penalties(squares, channels)
+        else:
+            trials.append(_try(squares, channels, settings.penalty))
+    close = _close_to_best(trials)
+    smallest = min(trial.size for trial in close)
+    return smallest, max(trial.penalty for trial in close if trial.size == smallest)
+
+
+def size_ladder(domain: Domain, most: int) -> list[int]:
+    """Basis sizes up to `most`, each about 1.4 times the one before."""
+    if domain.period is not None:
+        most -= 1 - most % 2
+    most = max(most, domain.least_size)
+    steps = round(np.log(most / domain.least_size) / np.log(1.4)) + 1
+    return sorted(set(np.geomspace(domain.least_size, most, steps).round().astype(int).tolist()))
+
+
+def typeable(number: float) -> float:
+    return float(f"{number:.2g}")
+
+
+def _standardise(channel: Floats) -> Floats:
+    """Each curve about its mean, and the channel at a root mean square of 1."""
+    channel = channel / (np.nanmax(abs(channel)) or 1.0)
+    channel -= np.nanmean(channel, axis=1, keepdims=True)
+    return np.asarray(channel / max(np.sqrt(np.nanmean(channel**2)), 1e-10))
+
+
+def _close_to_best(trials: list[_Trial]) -> list[_Trial]:
+    """GCV is the noise plus the fit's own error, which is about `spent` times the noise."""
+    best = min(trials, key=lambda trial: trial.score)
+    return [trial for trial in trials if trial.score <= best.score + _TOLERANCE * best.spent]
+
+
+def _penalties(squares: LeastSquares, channels: list[Floats]) -> Iterator[_Trial]:
+    """Powers of ten until the fit is clearly too stiff, then finer steps about the best."""
+    balanced = squares.balanced_penalty
+    coarse: list[_Trial] = []
+    for power in range(_SOFTEST, _STIFFEST + 1):
+        coarse.append(_try(squares, channels, typeable(balanced * 10.0**power)))
+        if power >= 0 and coarse[-1].score > coarse[0].score + 0.1:
+            break
+    yield from coarse
+    stiffest = max(trial.penalty for trial in _close_to_best(coarse))
+    for factor in (0.5, 2, 4) if stiffest > coarse[0].penalty else (2, 4):
+        yield _try(squares, channels, typeable(stiffest * factor))
+
+
+def _try(squares: LeastSquares, channels: list[Floats], penalty: float) -> _Trial:
+    scores, shares = [], []
+    for channel in channels:
+        counts = np.sum(~np.isnan(channel), axis=1)
+        spent = squares.freedoms(channel, penalty).sum() / counts.sum()
+        # Near interpolation GCV is 0 / 0. An undetermined fit, NaN here, is left out too.
+        if not spent < 0.95:
+            return _Trial(squares.basis.size, penalty, np.inf, 1.0)
+        errors = squares.residuals(channel, squares.solve(channel, penalty)[0])
+        squared = np.average(errors**2, weights=counts)
+        scores.append(np.log(squared / (1 - spent) ** 2 + _NEGLIGIBLE**2))
+        shares.append(spent)
+    return _Trial(squares.basis.size, penalty, float(np.mean(scores)), float(np.mean(shares)))

@@ -1,0 +1,41 @@
+"""Penalised least squares of each curve alone, on its observed points."""
+
+import numpy as np
+
+from fdacore.arrays import Floats, Ints
+from fdacore.smoothing import kernels
+from fdacore.smoothing.basis import Basis
+
+# Beyond this multiple of the balanced penalty, rounding would drown the data.
+_STIFFEST = 1e10
+
+
+class LeastSquares:
+    """A basis laid on the points of one axis."""
+
+    def __init__(self, basis: Basis, axis: Floats) -> None:
+        self.basis = basis
+        self.axis = axis
+        self.design = basis.local(axis)
+
+    @property
+    def balanced_penalty(self) -> float:
+        """The penalty that weighs as much as the data on a typical basis function."""
+        data = np.sum(self.design[1] ** 2) / self.basis.size
+        return float(data / np.median(self.basis.roughness[:, 0]))
+
+    def solve(self, values: Floats, penalty: float) -> tuple[Floats, Ints]:
+        """The coefficients, and each curve's first function that lacks data (-1 if none does)."""
+        return kernels.solve_curves(*self.design, self.basis.constant, self._bands(penalty), values)
+
+    def residuals(self, values: Floats, coefficients: Floats) -> Floats:
+        return kernels.residuals(*self.design, coefficients, values)
+
+    def freedoms(self, values: Floats, penalty: float) -> Floats:
+        """The effective number of parameters that each curve's fit spends."""
+        return kernels.freedoms(*self.design, self._bands(penalty), values)
+
+    def _bands(self, penalty: float) -> Floats:
+        if penalty == 0:
+            return np.zeros((self.basis.size, self.basis.width))
+        return min(penalty, _STIFFEST * self.balanced_penalty) * self.basis.roughness

@@ -1,0 +1,16 @@
+"""What every view offers."""
+
+from dataclasses import dataclass
+
+from fdacore.arrays import Floats
+from fdacore.smoothing.functions import Smoothed
+from fdacore.state import State
+
+
+@dataclass(frozen=True)
+class View(State):
+    """Turns one channel of smoothed curves into features, each curve alone."""
+
+    def apply(self, curves: Smoothed) -> Floats:
+        """The features, as (curves, features)."""
+        raise NotImplementedError
