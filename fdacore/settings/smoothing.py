@@ -29,8 +29,7 @@ class Smoothing(Section):
     """Part of the axis to keep, as LOW:HIGH in its units, such as 900:1000; may be repeated."""
     baseline: bool = False
     """Remove a slowly varying baseline from under upward peaks."""
-    # Pydantic models inherit a `register` method from their metaclass, so the name is taken.
-    align: bool = False
+    registration: bool = False
     """Shift each curve along the axis to match the sample's template (shift registration)."""
     scatter: bool = False
     """Multiplicative scatter correction (MSC) against the sample's mean spectrum."""
@@ -51,8 +50,8 @@ class Smoothing(Section):
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
         periodic = self.basis == "fourier"
-        if len(self.range) > 1 and (periodic or self.align):
-            raise ValueError("--basis fourier and --align each take one --range at most")
+        if len(self.range) > 1 and (periodic or self.registration):
+            raise ValueError("--basis fourier and --registration each take one --range at most")
         if periodic and self.n_basis != "auto" and self.n_basis > MOST_WAVES:
             raise ValueError(f"--basis fourier takes an --n-basis of {MOST_WAVES} at most")
         return self
