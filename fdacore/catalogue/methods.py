@@ -13,10 +13,25 @@ class MethodEntry(Entry):
     """The fit uses this many rows of a larger sample; its rule then assigns the rest."""
     line_map: bool = False
     """The map is a line of k units, and clusters are numbered along it."""
+    has_posterior: bool = False
+    """The rule gives probabilities."""
 
 
 def _linkage(name: str, description: str) -> MethodEntry:
     return MethodEntry(description, "fdacore.methods.linkage:fit_linkage", {"linkage": name}, 4000)
+
+
+def _kernel(description: str, fit: str, **options: str) -> MethodEntry:
+    return MethodEntry(description, f"fdacore.methods.kernels:{fit}", options, 1000)
+
+
+def _test_based(start: str, words: str) -> MethodEntry:
+    return MethodEntry(
+        f"test-based k-means, started from {words}",
+        "fdacore.methods.hypotheses:fit_test_based",
+        {"start": start},
+        4000,
+    )
 
 
 METHODS: dict[str, MethodEntry] = {
@@ -35,4 +50,43 @@ METHODS: dict[str, MethodEntry] = {
     "complete": _linkage("complete", "complete linkage"),
     "average": _linkage("average", "average linkage"),
     "centroid": _linkage("centroid", "centroid linkage"),
+    "kmeans-mahalanobis": MethodEntry(
+        "k-means under the Mahalanobis distance", "fdacore.methods.components:fit_mahalanobis"
+    ),
+    "kmeans-drho": MethodEntry(
+        "k-means under the generalised Mahalanobis distance",
+        "fdacore.methods.components:fit_generalised",
+    ),
+    "kmeans-dk": MethodEntry(
+        "k-means on the leading principal components, whitened",
+        "fdacore.methods.components:fit_truncated",
+    ),
+    "kernel-gaussian": _kernel(
+        "k-means with a Gaussian kernel", "fit_kernel_kmeans", name="gaussian"
+    ),
+    "kernel-polynomial": _kernel(
+        "k-means with a polynomial kernel", "fit_kernel_kmeans", name="polynomial"
+    ),
+    "svc-kmeans": _kernel(
+        "support vector clustering, started from k-means", "fit_support_vectors", start="kmeans"
+    ),
+    "svc-kernel": _kernel(
+        "support vector clustering, started from kernel k-means",
+        "fit_support_vectors",
+        start="kernel",
+    ),
+    "spectral": MethodEntry(
+        "spectral clustering of the graph of nearest neighbours",
+        "fdacore.methods.spectral:fit_spectral",
+        max_rows=2000,
+    ),
+    "gmm": MethodEntry(
+        "a Gaussian mixture on the leading principal components",
+        "fdacore.methods.mixture:fit_mixture",
+        has_posterior=True,
+    ),
+    "test-based-random": _test_based("random", "random curves"),
+    "test-based-kmeans": _test_based("kmeans", "k-means"),
+    "test-based-ward": _test_based("ward", "Ward's method"),
+    "test-based-plusplus": _test_based("plusplus", "k-means++ seeds"),
 }

@@ -7,9 +7,20 @@ import numpy as np
 from fdacore.arrays import Floats, Ints
 from fdacore.catalogue.methods import METHODS
 from fdacore.errors import InputError
-from fdacore.methods.base import Assigner, NearestPoint, Problem
+from fdacore.methods.base import Assigner, Problem
 from fdacore.nearest import nearest
 from fdacore.parallel import one_blas_thread
+
+
+@dataclass(frozen=True)
+class OneCluster(Assigner):
+    has_posterior: bool
+
+    def assign(self, features: Floats) -> Ints:
+        return np.zeros(len(features), dtype=np.int64)
+
+    def posterior(self, features: Floats) -> Floats | None:
+        return np.ones((len(features), 1)) if self.has_posterior else None
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ def fit_method(name: str, problem: Problem) -> FittedMethod:
         # Among many duplicates, the prefix alone may hold fewer than k distinct rows.
         sample = features[np.union1d(np.arange(entry.max_rows), distinct)]
 
-    rule: Assigner = NearestPoint(features[:1], np.zeros(1, dtype=np.int64))
+    rule: Assigner = OneCluster(entry.has_posterior)
     if problem.k > 1:
         with one_blas_thread():  # Factorisations round differently on more threads.
             rule = entry.fit(replace(problem, features=sample))

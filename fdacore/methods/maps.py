@@ -11,7 +11,7 @@ from fdacore.som.training import fit_map
 def fit_line(problem: Problem) -> NearestPoint:
     """Each unit of a line of k units is a cluster."""
     line = problem.trained_map or fit_map(
-        problem.features, MapSettings(shape=(1, problem.k)), problem.seed
+        problem.features, MapSettings(shape=f"1x{problem.k}"), problem.seed
     )
     return NearestPoint(line.prototypes, np.arange(len(line.prototypes)))
 
