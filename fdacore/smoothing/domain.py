@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.arrays import Bools, Floats, Ints
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
@@ -15,6 +15,22 @@ from fdacore.state import State
 GRID_POINTS = 512
 # Points this near, as a share of the domain, are the same point written with other rounding.
 _SAME_POINT = 1e-9
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How much of a domain each curve covers."""
+
+    count: Ints
+    span: Floats
+    """From its first point to its last, as a share of the domain."""
+    gap: Floats
+    """Its widest gap less the domain's own widest step, as a share of the domain."""
+    infinite: Bools
+
+    @property
+    def usable(self) -> Bools:
+        return (self.count > 0) & ~self.infinite
 
 
 @dataclass(frozen=True)
@@ -72,14 +88,23 @@ class Domain(State):
         nearest = np.searchsorted(axis, self.axis - slack).clip(max=len(axis) - 1)
         return np.where(abs(axis[nearest] - self.axis) <= slack, values[:, nearest], np.nan)
 
-    def reach(self, axis: Floats, values: Floats) -> tuple[Ints, Floats, Floats]:
-        """Each curve's number of points, and its span and widest gap as shares of the domain.
-
-        A gap counts only for as much as it is wider than the training axis's widest step.
-        """
-        counts, spans, gaps = extents(axis, self._bounds(axis), values)
+    def reach(self, axis: Floats, values: Floats) -> Reach:
+        counts, spans, gaps, infinite = extents(axis, self._bounds(axis), values)
         step = max(np.diff(piece).max() for piece in self.pieces)
-        return counts, np.minimum(spans / self.length, 1), np.maximum(gaps - step, 0) / self.length
+        spans, gaps = np.minimum(spans / self.length, 1), np.maximum(gaps - step, 0) / self.length
+        return Reach(counts, spans, gaps, infinite)
+
+    def differentiate(self, values: Floats) -> Floats:
+        """Finite differences of values on the domain's axis, within each piece."""
+        parts = np.split(
+            values, np.cumsum([len(piece) for piece in self.pieces[:-1]], dtype=int), 1
+        )
+        # Taken about the first value, so that a constant gives exactly 0 on an uneven axis too.
+        slopes = [
+            np.gradient(part - part[:, :1], piece, axis=1, edge_order=2 if len(piece) > 2 else 1)
+            for part, piece in zip(parts, self.pieces, strict=True)
+        ]
+        return np.hstack(slopes)
 
     def _bounds(self, axis: Floats) -> Ints:
         slack = _SAME_POINT * self.length
@@ -112,7 +137,7 @@ def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
             )
         if len(found) < 2:
             raise InputError("a curve needs 2 points or more, but all values lie at one point")
-        pieces.append(axis[found[0] : found[-1] + 1])
+        pieces.append(axis[found[0] : found[-1] + 1].astype(float))
     domain = Domain(tuple(pieces))
     if settings.basis == "fourier":
         return Domain(domain.pieces, _period(*domain.cut(axis, sample)))
@@ -127,10 +152,14 @@ def _period(axis: Floats, sample: Floats) -> float:
     return float(axis[-1] - axis[0] + (0 if closed else np.median(np.diff(axis))))
 
 
+def thin(length: int, most: int) -> Ints:
+    """At most `most` evenly spread positions out of `length`, the first and last among them."""
+    return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
+
+
 def _grid(points: Floats, most: int) -> Floats:
     """The points, thinned to `most`; or an even grid if they leave long stretches bare."""
-    if len(points) > most:
-        points = points[np.linspace(0, len(points) - 1, most).round().astype(int)]
+    points = points[thin(len(points), most)]
     steps = np.diff(points)
     if steps.max() > 8.5 * steps.mean() or len(points) < 5:
         return np.linspace(points[0], points[-1], min(most, max(len(points), 64)))

@@ -17,6 +17,8 @@ _NEGLIGIBLE = 1e-4
 _TOLERANCE = 0.15
 # Penalties are tried from 10 to these powers, times the one that balances the data.
 _SOFTEST, _STIFFEST = -4, 8
+# So few points cannot tell noise from shape, and are followed closely.
+_FEW_POINTS = 6
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,13 @@ def choose_separate(
 ) -> tuple[int, float]:
     """The smoothest fit that is about as good as the best. Each channel is on the domain's axis."""
     channels = [_standardise(channel) for channel in channels]
-    if settings.n_basis == "auto":
-        points = max(np.median(np.sum(~np.isnan(channel), axis=1)) for channel in channels)
-        most = MOST_SPLINES if domain.period is None else _MOST_AUTOMATIC_WAVES
-        sizes = size_ladder(domain, min(int(points), most))
-    else:
-        sizes = [settings.n_basis]
+    points = max(np.median(np.sum(~np.isnan(channel), axis=1)) for channel in channels)
+    most = MOST_SPLINES if domain.period is None else _MOST_AUTOMATIC_WAVES
+    automatic = settings.n_basis == "auto"
+    sizes = size_ladder(domain, min(int(points), most)) if automatic else [int(settings.n_basis)]
+    if points < _FEW_POINTS and settings.penalty == "auto":
+        squares = LeastSquares(domain.basis(sizes[-1]), domain.axis)
+        return squares.basis.size, typeable(squares.balanced_penalty * 10.0**_SOFTEST)
     trials: list[_Trial] = []
     for size in sizes:
         squares = LeastSquares(domain.basis(size), domain.axis)

@@ -7,16 +7,16 @@ its entry [i, i + d] at [i, d].
 import numpy as np
 from numba import njit
 
-from fdacore.arrays import Floats, Ints
+from fdacore.arrays import Bools, Floats, Ints
 
 # A pivot this small beside the data's own weight means that the points do not determine the fit.
 _SINGULAR = 1e-11
 
 
 @njit(nogil=True, cache=True)
-def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, Floats]:
-    """Each curve's number of points, summed span and widest gap, within runs of columns."""
-    counts = np.zeros(len(values), np.intp)
+def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    """Each curve's number of points, span and widest gap within runs of columns, and any infinity."""
+    counts, infinite = np.zeros(len(values), np.intp), np.zeros(len(values), np.bool_)
     spans, gaps = np.zeros(len(values)), np.zeros(len(values))
     for row in range(len(values)):
         count, span, gap = 0, 0.0, 0.0
@@ -30,26 +30,31 @@ def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, F
                         gap = max(gap, axis[point] - axis[last])
                     last = point
                     count += 1
+                    if np.isinf(values[row, point]):
+                        infinite[row] = True
             if last >= 0:
                 span += axis[last] - axis[first]
         counts[row], spans[row], gaps[row] = count, span, gap
-    return counts, spans, gaps
+    return counts, spans, gaps, infinite
 
 
 @njit(nogil=True, cache=True)
 def normal_equations(
     first: Ints, local: Floats, size: int, values: Floats
 ) -> tuple[Floats, Floats]:
-    """B'B, in bands, and B'y of each curve, over its observed points."""
-    bands = np.zeros((len(values), size, local.shape[1]))
-    sums = np.zeros((len(values), size))
+    """B'B, as a full matrix, and B'y of each curve, over its observed points."""
+    products, sums = np.zeros((len(values), size, size)), np.zeros((len(values), size))
     for row in range(len(values)):
         for point in range(len(first)):
-            if not np.isnan(values[row, point]):
-                _add_point(bands[row], first, local, point, 1.0)
-                for a in range(local.shape[1]):
-                    sums[row, first[point] + a] += local[point, a] * values[row, point]
-    return bands, sums
+            if np.isnan(values[row, point]):
+                continue
+            start = first[point]
+            for a in range(local.shape[1]):
+                sums[row, start + a] += local[point, a] * values[row, point]
+                line = products[row, start + a, start:]
+                for b in range(local.shape[1]):
+                    line[b] += local[point, a] * local[point, b]
+    return products, sums
 
 
 @njit(nogil=True, cache=True)

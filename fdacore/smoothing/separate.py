@@ -35,6 +35,14 @@ class LeastSquares:
         """The effective number of parameters that each curve's fit spends."""
         return kernels.freedoms(*self.design, self._bands(penalty), values)
 
+    def bare_interval(self, curve: Floats, function: int, ends: Floats) -> tuple[float, float]:
+        """The widest stretch under one basis function in which the curve has no point."""
+        under = np.searchsorted(self.design[0], [function - self.basis.width + 1, function + 1])
+        low, high = np.concatenate([ends[:1], self.axis, ends[1:]])[under + np.array([0, 1])]
+        edges = np.concatenate([ends[:1], self.axis[~np.isnan(curve)], ends[1:]])
+        widest = np.argmax(np.diff(edges.clip(low, high)))
+        return float(edges[widest]), float(edges[widest + 1])
+
     def _bands(self, penalty: float) -> Floats:
         if penalty == 0:
             return np.zeros((self.basis.size, self.basis.width))

@@ -1,0 +1,171 @@
+"""A mixed-effects spline for curves too sparse to fit alone, learnt by smoothed EM.
+
+Each curve's coefficients are a draw from one Gaussian law, and its points add independent noise.
+The penalty smooths that law's mean and covariance after each step.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import dia_array
+
+from fdacore.arrays import Bools, Floats, Ints
+from fdacore.settings.smoothing import Smoothing
+from fdacore.smoothing.domain import Domain
+from fdacore.smoothing.gcv import size_ladder, typeable
+from fdacore.smoothing.kernels import normal_equations
+from fdacore.smoothing.prior import LEAST_NOISE, Prior
+from fdacore.smoothing.separate import LeastSquares
+
+MOST_AUTOMATIC = 48
+_ROUNDS = 50
+# Penalties to try, as multiples of the one that balances the data.
+_STIFFNESSES = (1e-3, 1e-2, 1e-1)
+# With fewer curves than this, none can be held out.
+_FEW_CURVES = 9
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """All that the likelihood needs of each curve: B'B, B'y, y'y and its number of points."""
+
+    products: Floats
+    sums: Floats
+    squares: Floats
+    counts: Ints
+
+    def take(self, rows: Bools) -> "_Sums":
+        return _Sums(self.products[rows], self.sums[rows], self.squares[rows], self.counts[rows])
+
+    def about(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """B'e and e'e of the errors e from one function, or from one for each curve."""
+        left = self.sums - (self.products @ coefficients[..., None])[..., 0]
+        return left, self.squares - np.sum((self.sums + left) * coefficients, axis=1)
+
+
+@dataclass(frozen=True)
+class _Law:
+    mean: Floats
+    root: Floats
+    """root @ root.T is the covariance of the coefficients."""
+    noise: float
+    """The variance of the noise."""
+
+    def condition(self, data: _Sums) -> tuple[Floats, Floats, Floats]:
+        """Each curve's precision matrix and evidence for its scores, and its squared error."""
+        left, squares = data.about(self.mean)
+        precision = self.root.T @ data.products @ self.root / self.noise
+        return precision + np.eye(self.root.shape[1]), left @ self.root / self.noise, squares
+
+    def deviance(self, data: _Sums) -> float:
+        """Minus twice the log-likelihood of a curve, on average and up to a constant."""
+        precision, evidence, squares = self.condition(data)
+        explained = np.sum(evidence * np.linalg.solve(precision, evidence[..., None])[..., 0], 1)
+        volume = data.counts * np.log(self.noise) + np.linalg.slogdet(precision)[1]
+        return float(np.mean(squares / self.noise - explained + volume))
+
+
+class _Model:
+    """One channel's sample, standardised, on a basis of one size."""
+
+    def __init__(self, domain: Domain, size: int, values: Floats) -> None:
+        self.basis = basis = domain.basis(size)
+        largest = np.nanmax(abs(values)) or 1.0
+        self.level = np.nanmean(values / largest) * largest
+        self.scale = max(np.nanstd(values / largest), 1e-10) * largest
+        values = (values - self.level) / self.scale
+        squares = LeastSquares(basis, domain.axis)
+        products, sums = normal_equations(*squares.design, basis.size, values)
+        counts = np.sum(~np.isnan(values), axis=1)
+        self.data = _Sums(products, sums, np.nansum(values**2, axis=1), counts)
+        self.balanced = squares.balanced_penalty * counts.mean() / len(domain.axis)
+        offsets = -np.arange(basis.width)
+        lower = dia_array((basis.roughness.T, offsets), products.shape[1:]).toarray()
+        self.roughness = lower + np.tril(lower, -1).T
+        # EM starts from smooth, widely correlated curves: a Matern 3/2 covariance.
+        grid = np.concatenate([np.linspace(p[0], p[-1], 2 * size) for p in domain.pieces])
+        project = np.linalg.pinv(basis.design(grid).toarray(), rcond=1e-3)
+        apart = 4 * abs(grid[:, None] - grid) / domain.length
+        self.start = project @ ((1 + apart) * np.exp(-apart)) @ project.T
+
+    def learn(self, data: _Sums, penalty: float) -> _Law:
+        n, points = len(data.counts), data.counts.sum()
+        weight = data.products.mean(axis=0)
+        inverse = np.linalg.pinv(weight + penalty * self.roughness, hermitian=True)
+        smooth, mean = inverse @ weight, inverse @ data.sums.mean(axis=0)
+        variance = max(data.about(mean)[1].sum() / points, LEAST_NOISE**2)
+        law = _Law(mean, _root(variance * self.start), variance / 10)
+        for _ in range(_ROUNDS):
+            precision, evidence, _squares = law.condition(data)
+            doubts = np.linalg.inv(precision)
+            curves = law.mean + (doubts @ evidence[..., None])[..., 0] @ law.root.T
+            doubt = doubts.mean(axis=0)
+            unexplained = n * law.noise * (len(doubt) - np.trace(doubt))
+            noise = max((data.about(curves)[1].sum() + unexplained) / points, LEAST_NOISE**2)
+            covariance = np.cov(curves.T, bias=True) + law.root @ doubt @ law.root.T
+            # A handful of curves cannot show every way to vary, so some of the start is kept.
+            covariance += (variance * self.start - covariance) / n**2
+            law = _Law(smooth @ curves.mean(axis=0), _root(smooth @ covariance @ smooth.T), noise)
+        return law
+
+    def held_out_deviance(self, penalty: float) -> float:
+        """Three-fold cross-validation over the curves; one fold is enough for a large sample."""
+        folds = np.arange(len(self.data.counts)) % 3
+        if len(folds) < _FEW_CURVES:
+            return 0.0
+        deviances = [
+            self.learn(self.data.take(folds != fold), penalty).deviance(
+                self.data.take(folds == fold)
+            )
+            for fold in range(3 if len(folds) < 150 else 1)
+        ]
+        return float(np.mean(deviances))
+
+
+def learn_prior(domain: Domain, size: int, penalty: float, values: Floats) -> Prior:
+    """`values` are on the domain's axis, and each curve has a point."""
+    model = _Model(domain, size, values)
+    law = model.learn(model.data, penalty)
+    mean = law.mean * model.scale + model.level * model.basis.constant
+    return Prior(mean, np.ascontiguousarray(law.root.T / np.sqrt(law.noise)))
+
+
+def choose_pooled(domain: Domain, channels: list[Floats], settings: Smoothing) -> tuple[int, float]:
+    """The size and penalty under which held-out curves are most likely."""
+    if settings.n_basis != "auto":
+        sizes = [settings.n_basis]
+    elif max(map(len, channels)) < _FEW_CURVES:
+        points = max(np.sum(~np.isnan(channel), axis=1).max() for channel in channels)
+        sizes = size_ladder(domain, min(points, MOST_AUTOMATIC))[-1:]
+    else:
+        sizes = size_ladder(domain, min(len(domain.axis), MOST_AUTOMATIC))
+    best, least, misses = (0, 0.0), np.inf, 0
+    for size in sizes:
+        penalty, deviance = _best_penalty([_Model(domain, size, c) for c in channels], settings)
+        misses += 1
+        if deviance < least - 0.1:
+            best, least, misses = (domain.basis(size).size, penalty), deviance, 0
+        if misses == 2:
+            break
+    return best
+
+
+def _best_penalty(models: list[_Model], settings: Smoothing) -> tuple[float, float]:
+    """The penalty is raised for as long as that helps."""
+    if settings.penalty == "auto":
+        penalties = [typeable(models[0].balanced * stiffness) for stiffness in _STIFFNESSES]
+    else:
+        penalties = [settings.penalty]
+    best, least = penalties[0], np.inf
+    for penalty in penalties:
+        deviance = float(np.mean([model.held_out_deviance(penalty) for model in models]))
+        if deviance >= least:
+            break
+        best, least = penalty, deviance
+    return best, least
+
+
+def _root(covariance: Floats) -> Floats:
+    variances, directions = np.linalg.eigh(covariance)
+    kept = variances > 1e-12 * variances[-1]
+    return np.asarray(directions[:, kept] * np.sqrt(variances[kept]))

@@ -1,0 +1,69 @@
+"""What a sample says about a curve before its points are seen, and the fit that uses it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdacore.arrays import Floats
+from fdacore.parallel import spans
+from fdacore.smoothing.basis import Basis
+from fdacore.smoothing.functions import Functions
+from fdacore.smoothing.kernels import normal_equations
+from fdacore.state import State
+
+# The noise is taken as at least this share of the curves' spread, so that solves stay stable.
+LEAST_NOISE = 1e-5
+_MODES = 10
+
+
+@dataclass(frozen=True)
+class Prior(State):
+    """A Gaussian law of the coefficients."""
+
+    mean: Floats
+    modes: Floats
+    """(modes, functions): the ways in which curves vary, one SD of each over the noise's SD."""
+
+    @classmethod
+    def of_fits(cls, coefficients: Floats, residuals: Floats) -> "Prior":
+        """The leading principal components of curves that were fitted alone."""
+        mean = coefficients.mean(axis=0)
+        scale = abs(coefficients).max() or 1.0
+        deviations = (coefficients - mean) / (scale * np.sqrt(len(coefficients)))
+        _, spreads, directions = np.linalg.svd(deviations, full_matrices=False)
+        left_over = np.sum(spreads[_MODES:] ** 2) / len(mean)
+        noise = max(np.sqrt(left_over + np.mean((residuals / scale) ** 2)), LEAST_NOISE)
+        return cls(mean, spreads[:_MODES, None] / noise * directions[:_MODES])
+
+    def expect(self, basis: Basis, axis: Floats, values: Floats) -> Floats:
+        """Each curve's expected coefficients given its points (the best linear predictor)."""
+        shapes = np.ascontiguousarray(Functions(basis, self.modes).at(axis).T)
+        usual = Functions(basis, self.mean[None]).at(axis)
+        first, size = np.zeros(len(axis), np.intp), len(self.modes)
+        coefficients = np.empty((len(values), basis.size))
+        for rows in spans(len(values), 512):
+            products, sums = normal_equations(first, shapes, size, values[rows] - usual)
+            scores = np.linalg.solve(products + np.eye(size), sums[..., None])[..., 0]
+            coefficients[rows] = self.mean + scores @ self.modes
+        return coefficients
+
+    def bridge(
+        self, basis: Basis, axis: Floats, values: Floats, anchors: Floats, reach: float
+    ) -> tuple[Floats, Floats]:
+        """The axis and values, with a value at each anchor further than `reach` from any point.
+
+        That value is the expected curve, moved to meet the points on either side of the gap.
+        """
+        joint = np.union1d(axis, anchors)
+        bridged = np.full((len(values), len(joint)), np.nan)
+        bridged[:, np.searchsorted(joint, axis)] = values
+        expected = Functions(basis, self.expect(basis, axis, values)).at(joint)
+        places = np.searchsorted(joint, anchors)
+        for curve, guess in zip(bridged, expected, strict=True):
+            seen = ~np.isnan(curve)
+            points = joint[seen]
+            far = places[
+                points.searchsorted(anchors - reach) == points.searchsorted(anchors + reach)
+            ]
+            curve[far] = guess[far] + np.interp(joint[far], points, (curve - guess)[seen])
+        return joint, bridged
