@@ -1,4 +1,4 @@
-"""Functional k-means under L2 against fdars, each from one k-means++ start."""
+"""Functional k-means under L2 against fdars, each as the best of as many k-means++ starts."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,6 @@ import numpy as np
 from benchmarks.harness import Entrant, Race
 from fdacore.arrays import Floats, Ints
 from fdacore.methods.estimator import FeatureClusterer
-
-# How many rounds a start needs is luck, so both sides run the same number of seeds.
-SEEDS = range(5)
 
 
 def groups(n: int, points: int, k: int) -> Floats:
@@ -20,30 +17,31 @@ def groups(n: int, points: int, k: int) -> Floats:
     return scores / np.arange(1, 9) @ waves + 0.1 * random.normal(size=(n, points))
 
 
-def race(n: int, points: int, k: int, target: float | None = None) -> Race:
+def race(n: int, points: int, k: int, starts: int, target: float | None = None) -> Race:
     values, grid = groups(n, points, k), np.linspace(0, 1, points)
     # On values scaled by these, Euclidean distance is the trapezoid rule's L2 distance.
     root_weights = np.sqrt(np.trapezoid(np.eye(points), grid))
 
-    def ours() -> list[Ints]:
-        models = (FeatureClusterer(k, starts=1, random_state=seed) for seed in SEEDS)
-        return [model.fit_predict(values * root_weights) for model in models]
+    def ours() -> Ints:
+        return FeatureClusterer(k, starts=starts).fit(values * root_weights).labels_
 
-    def peer() -> list[Ints]:
+    def peer() -> Ints:
         from fdars.clustering import kmeans_fd
 
-        return [kmeans_fd(values, grid, k, seed=seed)["cluster"] for seed in SEEDS]
+        runs = [kmeans_fd(values, grid, k, seed=seed) for seed in range(starts)]
+        return np.asarray(min(runs, key=lambda run: run["tot_withinss"])["cluster"])
 
-    def quality(runs: list[Ints]) -> str:
-        parts = [(values * root_weights)[run == cluster] for run in runs for cluster in range(k)]
+    def quality(clusters: Ints) -> str:
+        parts = [(values * root_weights)[clusters == cluster] for cluster in range(k)]
         squares = sum(len(part) * part.var(axis=0).sum() for part in parts)
-        return f"mean squared distance {squares / n / len(runs):.4f}"
+        return f"mean squared distance {squares / n:.4f}"
 
     entrants = Entrant("fdacore", ours, quality), Entrant("fdars", peer, quality)
-    size = f"{n:,} x {points}, k = {k}"
-    return Race(f"functional k-means, {len(SEEDS)} single starts", size, *entrants, target)
+    size = f"{n:,} x {points}, k = {k}, starts = {starts}"
+    return Race("functional k-means", size, *entrants, target)
 
 
 def races() -> Iterator[Race]:
-    yield race(20_000, 100, 5, target=5)
-    yield race(5_000, 300, 12)
+    yield race(20_000, 100, k=5, starts=10, target=5)
+    yield race(20_000, 100, k=5, starts=1)
+    yield race(5_000, 300, k=12, starts=10)

@@ -13,7 +13,7 @@ SILHOUETTE_ROWS = 4000
 
 def label_scores(labels: ArrayLike, clusters: Ints) -> dict[str, float]:
     """`purity`, `f_measure`, `rand` and `ari`; nothing if no row has a label and a cluster."""
-    classes = pd.factorize(pd.Series(labels))[0]  # type: ignore[arg-type]
+    classes = pd.factorize(pd.Series(labels))[0]
     known = (classes >= 0) & (clusters >= 0)
     n = int(known.sum())
     if n == 0:

@@ -4,14 +4,18 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from threadpoolctl import ThreadpoolController
 
 from fdacore.arrays import Floats
 from fdacore.methods.base import NearestPoint, Problem
 from fdacore.parallel import thread_map
 
-# Below this many values, a start costs less than a call of its own would.
-_PARALLEL_FROM = 100_000
+# From this many values on, a start is worth a call and a thread of its own.
+_LARGE = 100_000
+# k centres span under k dimensions, so a few times as many principal axes rank the starts nearly as
+# all features do. A large, wide sample runs its starts there, and finishes the best on all features.
+_AXES_PER_CLUSTER = 3
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
@@ -23,15 +27,25 @@ def one_openmp_thread() -> AbstractContextManager[object]:
 
 def fit_kmeans(problem: Problem) -> NearestPoint:
     """The best of several k-means++ starts."""
-    starts = problem.tuning.starts
-    calls = starts if problem.features.size >= _PARALLEL_FROM else 1
+    rows, k, starts = problem.features, problem.k, problem.tuning.starts
+    seeds = np.random.SeedSequence(problem.seed).generate_state(starts).tolist()
+    if rows.size < _LARGE:
+        centres = _lloyd(rows, k, n_init=starts, random_state=seeds[0]).cluster_centers_
+    elif min(rows.shape) < 2 * _AXES_PER_CLUSTER * k:
+        centres = _best_start(rows, k, seeds)
+    else:
+        mean = rows.mean(axis=0)
+        leading = PCA(_AXES_PER_CLUSTER * k, random_state=0)
+        rough = _best_start(leading.fit_transform(rows - mean), k, seeds)
+        centres = _lloyd(rows, k, init=mean + leading.inverse_transform(rough)).cluster_centers_
+    return NearestPoint(centres, np.arange(k))
 
-    def run(seed: int) -> tuple[float, Floats]:
-        with one_openmp_thread():
-            model = KMeans(problem.k, n_init=starts // calls, random_state=seed)
-            model.fit(problem.features)
-        return model.inertia_, model.cluster_centers_
 
-    runs = thread_map(run, np.random.SeedSequence(problem.seed).generate_state(calls).tolist())
-    _, centres = min(runs, key=lambda run: run[0])
-    return NearestPoint(centres, np.arange(problem.k))
+def _best_start(rows: Floats, k: int, seeds: list[int]) -> Floats:
+    runs = thread_map(lambda seed: _lloyd(rows, k, n_init=1, random_state=seed), seeds)
+    return np.asarray(min(runs, key=lambda run: run.inertia_).cluster_centers_)
+
+
+def _lloyd(rows: Floats, k: int, **start: object) -> KMeans:
+    with one_openmp_thread():
+        return KMeans(k, **start).fit(rows)

@@ -7,7 +7,7 @@ import pytest
 from scipy.interpolate import make_lsq_spline
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, pdist
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
@@ -75,6 +75,12 @@ def test_parallel_starts_do_not_depend_on_the_threads(monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         centres.append(fit("kmeans", rows, 5, starts=4).rule.points)
     assert np.array_equal(*centres)
+
+
+def test_starts_ranked_on_leading_axes_end_as_well_as_plain_ones():
+    rows = cloud(2000, 60) + 1e3 * (np.arange(2000) % 2)[:, None]
+    squared = cdist(rows, fit("kmeans", rows, 6).rule.points, "sqeuclidean").min(axis=1)
+    assert squared.sum() <= 1.005 * KMeans(6, n_init=10, random_state=0).fit(rows).inertia_
 
 
 @pytest.mark.parametrize("name", ["ward", "single", "complete", "average"])
