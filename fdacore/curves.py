@@ -21,7 +21,9 @@ def as_curves(data: Any) -> xr.Dataset:
     if isinstance(data, xr.Dataset):
         if "signal" not in data and len(data.data_vars) != 1:
             names = ", ".join(map(str, data.data_vars)) or "none"
-            raise InputError(f"No variable is named 'signal' (found: {names}); pass the one to use.")
+            raise InputError(
+                f"No variable is named 'signal' (found: {names}); pass the one to use."
+            )
         data = data["signal"] if "signal" in data else next(iter(data.data_vars.values()))
     elif isinstance(data, pd.DataFrame):
         data = _from_frame(data)

@@ -1,11 +1,14 @@
 """What a fit learns, and its form in NetCDF: arrays as variables, the rest as JSON. No pickles."""
 
 import json
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import xarray as xr
+
+Built = TypeVar("Built")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,16 @@ class State:
         known = State.kinds.setdefault(cls.__name__, cls)
         if known.__module__ != cls.__module__:
             raise TypeError(f"{known.__module__} already has a state named {cls.__name__}")
+
+    def remembered(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        """A table that follows from the fields: built on first use, and never saved."""
+        tables: dict[Hashable, Built] = self.__dict__.setdefault("_tables", {})
+        if key not in tables:
+            tables[key] = build()
+        return tables[key]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_dataset(self) -> xr.Dataset:
         arrays: dict[str, xr.Variable] = {}

@@ -1,0 +1,1 @@
+"""The label-free choice of smoothing, view, method and k."""

@@ -1,0 +1,25 @@
+"""What the `choose` step answers. This module imports nothing heavy."""
+
+from fdacore.settings.base import Section
+from fdacore.settings.tree import Recipe
+
+
+class Candidate(Section):
+    recipe: Recipe
+    score: float
+    """Strength of the evidence for its groups; higher is better."""
+
+
+class Choice(Section):
+    """A recipe with the smoothing, view, method and k settled, and the evidence for it."""
+
+    recipe: Recipe
+    n_curves: int
+    """How many curves the choice looked at."""
+    score: float | None = None
+    """The recipe's own score; None where nothing was left to choose."""
+    runners_up: tuple[Candidate, ...] = ()
+    k_evidence: dict[int, float] = {}
+    """Higher is better; empty where k was given."""
+    alternative: Candidate | None = None
+    """A different grouping of the same curves that is also well supported."""

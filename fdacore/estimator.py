@@ -1,0 +1,185 @@
+"""The whole pipeline in memory, as a scikit-learn estimator."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fdacore.arrays import Floats, Ints
+from fdacore.choosing.rule import choose
+from fdacore.curves import as_curves, axis_name, bare_signal
+from fdacore.errors import CurveError, InputError
+from fdacore.model import Model, train
+from fdacore.parallel import spans, thread_map
+from fdacore.results.assignments import assignments
+from fdacore.results.columns import columns_of
+from fdacore.results.dataset import per_curve, per_model
+from fdacore.results.metrics import count_curves, describe_fit
+from fdacore.sampling import chunk_size, sample_rows, sort_keys
+from fdacore.settings.options import make_settings, options_of
+from fdacore.settings.tree import Settings
+from fdacore.steps.base import Batch
+from fdacore.steps.smooth import SmoothStep
+
+# Constructor parameter -> option. All other options go in `options`.
+_PARAMETERS = {
+    "n_clusters": "k",
+    "view": "view",
+    "method": "method",
+    "n_basis": "n_basis",
+    "penalty": "penalty",
+    "random_state": "seed",
+}
+
+
+class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Cluster curves, choosing without labels whatever is left at "auto".
+
+    It takes a Dataset from `fdacore.read`, a DataArray, a DataFrame or a 2-D array, one curve a
+    row, with NaN for gaps. `options` holds any other setting by its command-line name, such as
+    `{"basis": "fourier", "map_shape": "8x8"}`.
+
+    After `fit`: `labels_`, `n_clusters_`, `view_`, `method_`, `assignments_` (as assignments.csv),
+    `metrics_` (as metrics.json) and `result_` (as result.nc).
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        *,
+        view: str = "auto",
+        method: str = "auto",
+        n_basis: int | str = "auto",
+        penalty: float | str = "auto",
+        options: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.view = view
+        self.method = method
+        self.n_basis = n_basis
+        self.penalty = penalty
+        self.options = options
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` is ignored."""
+        settings, curves = self._settings(), self._curves(X, fitting=True)
+        whole = _batch(curves)
+        sample = whole.take(sample_rows(sort_keys(whole.data), whole.data["signal"][0].size))
+        try:
+            choice = choose(sample, settings.recipe())
+            self.sample_ = train(sample, choice.recipe)
+        except CurveError as error:
+            raise error.named(curves["curve"].to_numpy()[error.row]) from None
+        model = Model(settings, choice, self.sample_.steps)
+        self._adopt(model)
+        if len(sample) == len(whole):
+            computed = self.sample_.data.sortby("curve").drop_vars(list(whole.data.variables))
+            self.result_ = per_curve(computed, columns_of(curves))
+        else:
+            self.result_ = self._compute(curves)
+        self.result_ = per_model(model).assign(self.result_)
+        self.labels_ = self.result_["cluster"].to_numpy().astype(np.int64)
+        self.metrics_ = count_curves(model, self.result_) | describe_fit(model, self.sample_)
+        return self
+
+    @property
+    def assignments_(self) -> pd.DataFrame:
+        return assignments(self.result_)
+
+    def predict(self, X: Any) -> Ints:
+        """Each curve's cluster, or -1 for a curve that cannot be used."""
+        return self._apply(X)["cluster"].to_numpy().astype(np.int64)
+
+    def assign(self, X: Any) -> pd.DataFrame:
+        """Each curve's cluster, map unit, confidence and flags."""
+        return assignments(self._apply(X))
+
+    def posterior(self, X: Any) -> Floats:
+        """Each curve's probability of each cluster, under a mixture method."""
+        computed = self._apply(X)
+        if "posterior" not in computed:
+            raise InputError(f"The method {self.method_} gives no probabilities; use method='gmm'.")
+        return computed["posterior"].to_numpy()
+
+    def save(self, path: str | Path) -> None:
+        check_is_fitted(self)
+        self.model_.save(Path(path))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """A model from `save` or from a run, ready to predict."""
+        model = Model.load(Path(path))
+        options = options_of(model.asked)
+        given = {name: options.pop(key) for name, key in _PARAMETERS.items() if key in options}
+        loaded = cls(**given, options=options or None)
+        loaded._adopt(model)
+        return loaded
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _settings(self) -> Settings:
+        given = {key: getattr(self, name) for name, key in _PARAMETERS.items()}
+        if twice := given.keys() & (self.options or {}).keys():
+            raise InputError(f"Give {', '.join(twice)} by its own parameter, not in `options`.")
+        if not isinstance(self.random_state, Integral):
+            given["seed"] = int(check_random_state(self.random_state).randint(2**31))
+        return make_settings({**given, **(self.options or {})})
+
+    def _adopt(self, model: Model) -> None:
+        self.model_ = model
+        self.view_, self.method_ = model.choice.recipe.view, model.choice.recipe.method
+        self.n_clusters_ = len(model.clusters.numbers)
+        self.n_features_in_ = len(self._smooth.axis)
+
+    @property
+    def _smooth(self) -> SmoothStep:
+        return Batch(xr.Dataset(), self.model_.steps).step(SmoothStep)
+
+    def _curves(self, X: Any, fitting: bool) -> xr.Dataset:
+        if isinstance(X, xr.Dataset | xr.DataArray | pd.DataFrame):
+            return as_curves(X)
+        limits = {"ensure_all_finite": "allow-nan", "allow_nd": True, "dtype": np.float64}
+        if fitting:
+            return as_curves(validate_data(self, X, ensure_min_features=2, **limits))
+        # A bare array has no axis or channels of its own, so it has the model's.
+        smooth = self._smooth
+        if len(smooth.channels) > 1:
+            curves = as_curves(X)
+            if curves["signal"].shape[1:] != (len(smooth.channels), len(smooth.axis)):
+                shape = f"(curves, {len(smooth.channels)}, {len(smooth.axis)})"
+                raise InputError(f"This model takes arrays of shape {shape}; got {np.shape(X)}.")
+            curves = curves.assign_coords(channel=list(smooth.channels))
+        else:
+            curves = as_curves(validate_data(self, X, reset=False, **limits))
+        return curves.assign_coords({axis_name(curves): smooth.axis})
+
+    def _apply(self, X: Any) -> xr.Dataset:
+        check_is_fitted(self)
+        return self._compute(self._curves(X, fitting=False))
+
+    def _compute(self, curves: xr.Dataset) -> xr.Dataset:
+        whole = _batch(curves)
+        chunks = spans(len(whole), chunk_size(whole.data["signal"][0].size))
+        try:
+            parts = thread_map(lambda span: self.model_.apply(whole.take(span)), chunks)
+        except CurveError as error:
+            raise error.named(curves["curve"].to_numpy()[error.row]) from None
+        return per_curve(xr.concat(parts, "curve"), columns_of(curves))
+
+
+def _batch(curves: xr.Dataset) -> Batch:
+    if not curves.sizes["curve"]:
+        raise InputError("There are no curves.")
+    return Batch(bare_signal(curves).assign_coords(curve=np.arange(curves.sizes["curve"])))

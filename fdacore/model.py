@@ -1,0 +1,106 @@
+"""A trained model: its steps, how to train and apply them in memory, and its file."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Self
+
+import numpy as np
+import xarray as xr
+
+from fdacore.catalogue.methods import METHODS
+from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.choosing.choice import Choice
+from fdacore.errors import InputError
+from fdacore.formats import check_format, format_stamp
+from fdacore.netcdf import LOCK, writing, written_aside
+from fdacore.settings.tree import Recipe, Settings
+from fdacore.steps.base import Batch, Step
+from fdacore.steps.cholesky import fit_cholesky
+from fdacore.steps.cluster import ClusterStep, fit_cluster
+from fdacore.steps.indices import fit_indices
+from fdacore.steps.smooth import fit_smooth
+from fdacore.steps.som import fit_som
+
+STEP_NAMES = ("smooth", "cholesky", "indices", "som", "cluster")
+
+
+def train(sample: Batch, recipe: Recipe) -> Batch:
+    """The sample with every step fitted to it and applied."""
+    batch = sample.then(fit_smooth(sample, recipe.for_smooth()))
+    batch = batch.then(fit_cholesky(batch, recipe.for_cholesky()))
+    batch = batch.then(fit_indices(batch, recipe.for_indices()))
+    batch = batch.then(fit_som(batch, recipe.for_som()))
+    return batch.then(fit_cluster(batch, recipe.for_cluster()))
+
+
+@dataclass(frozen=True)
+class Model:
+    asked: Settings
+    """The settings as the user gave them, with the options for reading."""
+    choice: Choice
+    steps: Mapping[str, Step]
+
+    @property
+    def clusters(self) -> ClusterStep:
+        return Batch(xr.Dataset(), self.steps).step(ClusterStep)
+
+    def apply(self, batch: Batch) -> xr.Dataset:
+        """All that the steps compute for a batch that holds the signal."""
+        done = reduce(Batch.then, (self.steps[name] for name in STEP_NAMES), batch)
+        return done.data.drop_vars(list(batch.data.variables))
+
+    def save(self, path: Path) -> None:
+        states = {name: self.steps[name].to_dataset() for name in STEP_NAMES}
+        texts = {"settings": self.asked.model_dump_json(), "choice": self.choice.model_dump_json()}
+        attrs = format_stamp("model") | {"checksum": _checksum(texts, states)}
+        tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs | texts), **states})
+        with written_aside(path) as aside, writing(path):
+            tree.to_netcdf(aside, engine="netcdf4")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such model file.")
+        try:
+            with LOCK:
+                tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
+            check_format(path, tree.attrs, "model")
+            states = {name: tree[name].to_dataset() for name in STEP_NAMES}
+            texts = {name: tree.attrs[name] for name in ("settings", "choice")}
+            intact = _checksum(texts, states) == tree.attrs["checksum"]
+        except InputError:
+            raise
+        except (OSError, RuntimeError, ValueError, LookupError, AttributeError, TypeError):
+            intact = False
+        if not intact:
+            raise InputError(
+                f"{path} is damaged, or is no fdacore model. Use the model.nc that a run wrote, or"
+                " train again."
+            )
+        return cls(
+            Settings.model_validate_json(texts["settings"]),
+            Choice.model_validate_json(texts["choice"]),
+            {name: restore_step(state) for name, state in states.items()},
+        )
+
+
+def restore_step(stored: xr.Dataset) -> Step:
+    # A state's class is known once its module is imported.
+    for entry in (*COORDINATE_VIEWS.values(), *METHODS.values()):
+        resolve_name(entry.code)
+    return Step.from_dataset(stored)
+
+
+def _checksum(texts: Mapping[str, str], states: Mapping[str, xr.Dataset]) -> str:
+    """NetCDF does not notice changed values, and a damaged model would assign curves wrongly."""
+    digest = hashlib.sha256(json.dumps(texts).encode())
+    for state in states.values():
+        digest.update(state.attrs["layout"].encode())
+        for name in sorted(map(str, state.variables)):
+            digest.update(np.ascontiguousarray(state[name], "<f8").tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""What a run hands to its user: assignments, scores and the result file."""

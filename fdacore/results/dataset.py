@@ -1,0 +1,99 @@
+"""result.nc: everything computed, described by the CF conventions."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fdacore.formats import format_stamp
+from fdacore.model import Model
+from fdacore.smoothing.smoother import PROBLEMS
+from fdacore.steps.base import Batch
+from fdacore.steps.cluster import FLAGS
+from fdacore.steps.smooth import SmoothStep
+from fdacore.steps.som import SomStep
+
+_LONG_NAMES = {
+    "coefficients": "basis coefficients of the curve, then of any finite differences",
+    "residual": "root mean square error of the smoothing fit",
+    "coverage": "share of the model's range that the curve spans",
+    "flat": "whether the smoothed curve is constant",
+    "problem": "why the curve cannot be used",
+    "values": "corrected values, with gaps filled by the fit",
+    "coordinates": "coordinates of the view, or of the curves themselves under an index view",
+    "EI": "epigraph index",
+    "HI": "hypograph index",
+    "MEI": "modified epigraph index",
+    "MHI": "modified hypograph index",
+    "MBD": "modified band depth",
+    "index_features": "the index view",
+    "unit": "nearest unit of the map, or -1",
+    "cluster": "cluster, or -1 for a curve that cannot be used",
+    "confidence": "share of the curve's neighbours that are in its cluster, times its coverage",
+    "novelty": "remoteness from the training curves; above 1 the curve is novel",
+    "flags": "what is unusual about the curve",
+    "MEI_in_cluster": "modified epigraph index within the curve's cluster",
+    "MBD_in_cluster": "modified band depth within the curve's cluster",
+    "posterior": "probability of each cluster",
+    "group": "cluster",
+    "stability": "mean overlap of the cluster with its match in refits on part of the curves",
+    "derivative": "order of the derivative",
+    "channel_name": "channel",
+    "basis_functions": "basis functions; the coefficients weigh them to give the smoothed curve",
+    "prototypes": "prototype of the map's unit, in the view",
+    "hits": "training curves nearest to the unit",
+    "unit_position": "column and row position of the unit on the map",
+}
+_MEANINGS: dict[str, dict[str, Any]] = {
+    "flags": {
+        "flag_masks": (1 << np.arange(len(FLAGS))).astype(np.int8),
+        "flag_meanings": " ".join(FLAGS),
+    },
+    "problem": {"comment": "; ".join(f"{n}: {why or 'none'}" for n, why in enumerate(PROBLEMS))},
+}
+
+
+def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
+    """Some curves' variables beside their ids and columns."""
+    return _described(computed).assign(columns)
+
+
+def per_model(model: Model) -> xr.Dataset:
+    """The variables and attributes that all curves share."""
+    batch = Batch(xr.Dataset(), model.steps)
+    smooth, trained, clusters = batch.step(SmoothStep), batch.step(SomStep).map, model.clusters
+    first = smooth.smoothers[0]
+    functions = first.restore(np.eye(first.basis.size)[:, np.newaxis])
+    axis, order = smooth.axis_name, np.argsort(clusters.numbers)
+    units = {"units": smooth.axis_units} if smooth.axis_units else {}
+    shared = xr.Dataset(
+        {
+            "basis_functions": (("basis", axis), functions.derivative(0).at(functions.grid)),
+            "channel_name": ("channel", np.array(smooth.channels)),
+            "stability": ("group", clusters.stability[order]),
+            "prototypes": (("map_unit", "feature"), trained.prototypes),
+            "hits": ("map_unit", trained.hits.astype(np.int32)),
+            "unit_position": (("map_unit", "direction"), trained.positions),
+        },
+        {
+            axis: (axis, functions.grid, {"long_name": axis} | units),
+            "group": clusters.numbers[order].astype(np.int32),
+            "derivative": np.arange(3, dtype=np.int32),
+        },
+        format_stamp("result")
+        | {
+            "Conventions": "CF-1.11",
+            "title": "Clusters of curves",
+            "history": "written by fdacore",
+            "settings": model.asked.model_dump_json(),
+            "choice": model.choice.model_dump_json(),
+        },
+    )
+    return _described(shared)
+
+
+def _described(data: xr.Dataset) -> xr.Dataset:
+    data = data.copy()
+    for name in _LONG_NAMES.keys() & data.variables.keys():
+        data[name].attrs = {"long_name": _LONG_NAMES[name]} | _MEANINGS.get(name, {})
+    return data

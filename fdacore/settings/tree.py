@@ -1,0 +1,94 @@
+"""The whole tree of settings, and each step's own part of it."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from fdacore.catalogue.methods import METHODS
+from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
+from fdacore.settings.base import Auto, Section
+from fdacore.settings.reading import Reading
+from fdacore.settings.smoothing import Smoothing
+from fdacore.settings.som import MapSettings
+from fdacore.settings.tuning import Tuning
+
+MAX_CLUSTERS = 200
+
+Measure = Literal["lebesgue", "points"]
+if TYPE_CHECKING:
+    ViewName = MethodName = str
+else:
+    ViewName = Literal["auto", *COORDINATE_VIEWS, *INDEX_VIEWS]
+    MethodName = Literal["auto", *METHODS]
+
+
+class SmoothPart(Section):
+    smoothing: Smoothing
+    keep_values: bool
+
+
+class CholeskyPart(Section):
+    view: str
+
+
+class IndicesPart(Section):
+    columns: tuple[tuple[int, str], ...]
+    measure: Measure
+
+
+class SomPart(Section):
+    map: MapSettings
+    seed: int
+
+
+class ClusterPart(Section):
+    method: str
+    k: int
+    seed: int
+    tuning: Tuning
+
+
+class Recipe(Section):
+    """How curves are clustered. The `choose` step settles what is left at auto."""
+
+    view: ViewName = "auto"
+    """What is compared: the curves, their shape, a derivative, or their indices."""
+    method: MethodName = "auto"
+    """How the curves are grouped."""
+    k: Auto | Annotated[int, Field(ge=1, le=MAX_CLUSTERS)] = "auto"
+    """Number of clusters."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Seed of the random starts."""
+    measure: Measure = "lebesgue"
+    """For the indices: weigh each grid point by the length it stands for, or all alike."""
+    smoothing: Smoothing = Smoothing()
+    map: MapSettings = MapSettings()
+    tuning: Tuning = Tuning()
+
+    # A step is cached on its own part, so a change elsewhere in the recipe leaves it alone.
+
+    def for_smooth(self) -> SmoothPart:
+        keep_values = COORDINATE_VIEWS[self.for_cholesky().view].needs_values
+        return SmoothPart(smoothing=self.smoothing, keep_values=keep_values)
+
+    def for_cholesky(self) -> CholeskyPart:
+        return CholeskyPart(view="raw" if self.view in INDEX_VIEWS else self.view)
+
+    def for_indices(self) -> IndicesPart:
+        return IndicesPart(columns=INDEX_VIEWS.get(self.view, ()), measure=self.measure)
+
+    def for_som(self) -> SomPart:
+        line = {"shape": f"1x{self.k}"} if METHODS[self.method].line_map else {}
+        return SomPart(map=self.map.model_copy(update=line), seed=self.seed)
+
+    def for_cluster(self) -> ClusterPart:
+        return ClusterPart(method=self.method, k=int(self.k), seed=self.seed, tuning=self.tuning)
+
+
+class Settings(Recipe):
+    """Everything that decides a run's result, but for its input."""
+
+    reading: Reading = Reading()
+
+    def recipe(self) -> Recipe:
+        return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields})

@@ -1,0 +1,61 @@
+"""What steps hand to one another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Self, TypeVar
+
+import xarray as xr
+
+from fdacore.arrays import Bools, Floats, Ints
+from fdacore.state import State
+
+
+@dataclass(frozen=True)
+class Step(State):
+    """The learnt state of one step."""
+
+    name: ClassVar[str]
+
+    def apply(self, batch: "Batch") -> xr.Dataset:
+        """This step's variables, each with `curve` as its first dim."""
+        raise NotImplementedError
+
+
+SomeStep = TypeVar("SomeStep", bound=Step)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some curves with what has been computed for them, and the steps that computed it.
+
+    The `curve` coordinate holds row numbers of the input. Ids and labels never enter a batch.
+    """
+
+    data: xr.Dataset
+    steps: Mapping[str, Step] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.data.sizes["curve"]
+
+    def then(self, step: Step) -> Self:
+        return type(self)(self.data.assign(step.apply(self)), {**self.steps, step.name: step})
+
+    def take(self, rows: slice | Ints | Bools) -> Self:
+        return type(self)(self.data.isel(curve=rows), self.steps)
+
+    def step(self, kind: type[SomeStep]) -> SomeStep:
+        step = self.steps[kind.name]
+        assert isinstance(step, kind)
+        return step
+
+    @property
+    def fitted(self) -> Bools:
+        """Which curves smoothing could fit."""
+        fitted: Bools = self.data["problem"].to_numpy() == 0
+        return fitted
+
+    @property
+    def features(self) -> Floats:
+        """The chosen view. Only an index view has `index_features`."""
+        name = "index_features" if "index_features" in self.data else "coordinates"
+        return self.data[name].to_numpy()

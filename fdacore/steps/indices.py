@@ -1,0 +1,73 @@
+"""Epigraph and hypograph indices of each curve and its derivatives, against a stored sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from fdacore.arrays import Floats
+from fdacore.indices.reference import Reference, fit_reference
+from fdacore.settings.tree import IndicesPart, Measure
+from fdacore.smoothing.functions import Smoothed
+from fdacore.steps.base import Batch, Step
+from fdacore.steps.smooth import SmoothStep, fitted_curves, smoothed
+
+REFERENCE_CURVES = 2000
+INDEX_NAMES = ("EI", "HI", "MEI", "MHI", "MBD")
+ORDERS = (0, 1, 2)
+# A curve smoothed alone rounds differently than in a batch, yet must still tie with itself.
+TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class IndicesStep(Step):
+    name = "indices"
+
+    reference: Floats
+    """Coefficients of the reference curves."""
+    measure: Measure
+    columns: tuple[tuple[int, str], ...]
+    """The index view's (derivative order, index) pairs; none under a coordinate view."""
+
+    def apply(self, batch: Batch) -> xr.Dataset:
+        channels = smoothed(batch)
+        table = np.empty((len(INDEX_NAMES), len(batch), len(channels), len(ORDERS)))
+        for channel, curves in enumerate(channels):
+            for order in ORDERS:
+                found = self._reference(batch, channel, order).indices(on_grid(curves, order))
+                table[:, :, channel, order] = [found[name] for name in INDEX_NAMES]
+        named = dict(zip(INDEX_NAMES, table, strict=True))
+        indices = xr.Dataset(
+            {name: (("curve", "channel", "derivative"), named[name]) for name in named}
+        )
+        if self.columns:
+            features = np.hstack([named[name][:, :, order] for order, name in self.columns])
+            indices["index_features"] = (("curve", "index_feature"), features)
+        return indices
+
+    def _reference(self, batch: Batch, channel: int, order: int) -> Reference:
+        def build() -> Reference:
+            smoother = batch.step(SmoothStep).smoothers[channel]
+            curves = smoother.restore(self.reference[:, channel])
+            weights = curves.weights if self.measure == "lebesgue" else np.ones(len(curves.grid))
+            return reference_of(curves, order, weights)
+
+        return self.remembered((channel, order), build)
+
+
+def fit_indices(sample: Batch, part: IndicesPart) -> IndicesStep:
+    coefficients = fitted_curves(sample).data["coefficients"].to_numpy()
+    return IndicesStep(coefficients[:REFERENCE_CURVES].copy(), part.measure, part.columns)
+
+
+def on_grid(curves: Smoothed, order: int = 0) -> Floats:
+    return curves.derivative(order).at(curves.grid)
+
+
+def reference_of(curves: Smoothed, order: int, weights: Floats) -> Reference:
+    values = on_grid(curves, order)
+    # The derivative of a straight line is all rounding error, whose size the curves' own sets.
+    step = np.ptp(curves.grid) / curves.coefficients.shape[-1]
+    rounding = 1e-13 * np.median(np.abs(curves.coefficients[:, 0]).max(axis=1)) / step**order
+    spread = np.median(np.abs(values - np.median(values)).max(axis=1))
+    return fit_reference(values, weights, max(TIE * spread, rounding))
