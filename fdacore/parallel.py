@@ -47,7 +47,9 @@ def one_blas_thread() -> AbstractContextManager[object]:
 @cache
 def _pool(process: int, size: int) -> ThreadPoolExecutor:
     """Keyed on the process, since a forked child inherits the pool without its threads."""
-    return ThreadPoolExecutor(size, "fdacore", initializer=setattr, initargs=(_worker, "busy", True))
+    return ThreadPoolExecutor(
+        size, "fdacore", initializer=setattr, initargs=(_worker, "busy", True)
+    )
 
 
 @cache

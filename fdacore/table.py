@@ -1,6 +1,5 @@
 """NetCDF files with one row a curve, written and read a chunk at a time."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -104,16 +103,8 @@ def _read(
     return xr.Dataset(variables, attrs=file.__dict__)
 
 
-def stored_signal(chunks: Iterator[xr.Dataset]) -> Iterator[xr.Dataset]:
-    """The chunks as they are, or as a CF contiguous ragged array if most cells are empty."""
-    ragged = None
-    for chunk in chunks:
-        if ragged is None:
-            ragged = np.isnan(chunk["signal"].to_numpy()).mean() > 0.5
-        yield _packed(chunk) if ragged else chunk
-
-
-def _packed(chunk: xr.Dataset) -> xr.Dataset:
+def packed(chunk: xr.Dataset) -> xr.Dataset:
+    """The signal without its empty cells, as a CF contiguous ragged array. `Table` unpacks it."""
     cells = chunk["signal"].to_numpy().reshape(chunk.sizes["curve"], -1)
     seen = ~np.isnan(cells)
     place = {"compress": f"channel {axis_name(chunk)}"}

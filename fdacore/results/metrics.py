@@ -69,13 +69,13 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
 
 
 def score_clusters(
-    found: xr.Dataset, labels: ArrayLike | None, targets: Mapping[str, ArrayLike]
+    found: xr.Dataset, labels: Any, targets: Mapping[str, ArrayLike]
 ) -> dict[str, Any]:
     """Against what the user knows. An empty label counts as unknown."""
     clusters = found["cluster"].to_numpy()
     scores: dict[str, Any] = {}
     if labels is not None:
-        known = pd.Series(np.asarray(labels))
+        known = pd.Series(labels)
         scores |= label_scores(known.mask(known == ""), clusters)
     if targets:
         scores["target_rmse"] = {name: target_rmse(targets[name], clusters) for name in targets}

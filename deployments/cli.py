@@ -1,0 +1,136 @@
+"""The command line. Commands import their flows when they run, so that `--help` answers at once."""
+
+import sys
+import traceback
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Parameter
+
+from fdacore import __version__
+from fdacore.deployments.cli_options import AllOptions, ReadingOptions, settings_from
+from fdacore.deployments.terminal import show, showing_progress, summary
+from fdacore.errors import InputError
+from fdacore.examples import TECATOR, TECATOR_TARGETS
+from fdacore.reading.files import input_files
+from fdacore.tasks.inputs import subject_of
+from fdacore.tasks.publishing import check_out, new_folder
+from fdacore.tasks.store import home
+
+app = App(
+    name="fdacore",
+    help="Cluster curves without labels, explain the groups, and assign new data.",
+    version=__version__,
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+Inputs = Annotated[
+    Path, Parameter(help="Files or folders of curves; together they are one sample.")
+]
+Out = Annotated[
+    Path | None,
+    Parameter(help="A new or empty folder for the results. Default: a new one in fdacore-results."),
+]
+Config = Annotated[Path | None, Parameter(help="TOML file of settings; options override it.")]
+
+
+@app.command
+def run(
+    *inputs: Inputs,
+    example: Annotated[
+        Literal["tecator"] | None, Parameter(help="Use the shipped spectra.")
+    ] = None,
+    out: Out = None,
+    config: Config = None,
+    options: AllOptions = None,
+) -> None:
+    """Cluster curves, and write the assignments, the model and a report."""
+    if bool(inputs) == bool(example):
+        raise InputError("Give files or folders of curves, or else --example tecator.")
+    defaults = {"target": TECATOR_TARGETS} if example else {}
+    settings = settings_from(options, config, **defaults)
+    paths = list(inputs) or [TECATOR]
+    out = checked_out(paths, out, "run")
+    show(summary(run_flow("run:run_flow", inputs=paths, out=out, settings=settings)))
+
+
+@app.command
+def inspect(*inputs: Inputs, config: Config = None, options: ReadingOptions = None) -> None:
+    """Show how the input is read."""
+    from fdacore.reading.api import open_curves
+
+    reading = settings_from(options, config).reading
+    source = open_curves(required(inputs), reading)
+    for _ in source.chunks():
+        pass
+    show(source.summary().lines())
+
+
+@app.command
+def predict(
+    model: Annotated[Path, Parameter(help="The model.nc of a run.")],
+    /,
+    *inputs: Inputs,
+    out: Out = None,
+    options: ReadingOptions = None,
+) -> None:
+    """Assign new curves to a model's clusters. They are read as the model's own were."""
+    from fdacore.model import Model
+
+    reading = settings_from(options).reading
+    out = checked_out(required(inputs), out, "predict")
+    Model.load(model)
+    parameters = {"model": model, "inputs": list(inputs), "out": out, "reading": reading}
+    show(summary(run_flow("predict:predict_flow", **parameters)))
+
+
+def required(inputs: tuple[Path, ...]) -> list[Path]:
+    if not inputs:
+        raise InputError("Give files or folders of curves.")
+    return list(inputs)
+
+
+def checked_out(inputs: list[Path], out: Path | None, command: str) -> Path:
+    """The output folder, once it and the inputs are known to be in order."""
+    input_files(inputs)
+    out = (out or new_folder(subject_of(inputs))).absolute()
+    for folder in inputs:
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{out} lies in the input {folder}. Give --out a folder outside it.")
+    check_out(out, command)
+    return out
+
+
+def run_flow(name: str, **parameters: Any) -> Any:
+    """Run `module:flow` of `fdacore.flows`, showing its progress."""
+    with showing_progress():
+        from fdacore.deployments.launching import launch
+
+        return launch(resolve_name(f"fdacore.flows.{name}"), **parameters)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """The exit status: 0 done, 2 bad input or settings, 1 anything else."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError) as error:
+        show([f"Error: {error}"], errors=True)
+        return 2
+    except KeyboardInterrupt:
+        show(["Interrupted. Finished steps are cached, so the next run resumes."], errors=True)
+        return 1
+    except OSError as error:
+        show([f"Error: {error}"], errors=True)
+        return 1
+    except Exception as error:
+        log = home() / "last-error.txt"
+        log.write_text(traceback.format_exc(), encoding="utf-8")
+        show([f"Error: {type(error).__name__}: {error}", f"The details are in {log}"], errors=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,55 @@
+"""The tree of settings as command-line options."""
+
+from dataclasses import field, make_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
+
+from cyclopts import Group, Parameter
+
+from fdacore.settings.options import OPTIONS, Option, make_settings, read_config
+from fdacore.settings.tree import Settings
+
+_TITLES = {"reading": "Reading", "smoothing": "Smoothing", "map": "Map", "tuning": "Methods"}
+_GROUPS = {section: Group.create_ordered(title) for section, title in _TITLES.items()}
+
+
+def _as_field(name: str, option: Option) -> tuple[str, Any, Any]:
+    """Taken as text, since the settings check their own values and explain their own refusals."""
+    default, annotation = option.field.default, option.field.annotation
+    words = " ".join((option.field.description or "").split())
+    if get_origin(annotation) is Literal:
+        words += f" One of: {', '.join(f'`{choice}`' for choice in get_args(annotation))}."
+    if default not in (None, ()) and not isinstance(default, bool):
+        words += f" Default: {default}."
+    kind = {bool: bool, tuple: list[str]}.get(type(default), str)
+    parameter = Parameter(
+        help=words,
+        group=_GROUPS.get(option.path[0]),
+        negative=(),
+        allow_leading_hyphen=True,
+        show_default=False,
+    )
+    return name, Annotated[kind | None, parameter], field(default=None)  # type: ignore[operator]
+
+
+def _flat(title: str, section: str | None) -> Any:
+    fields = [_as_field(*item) for item in OPTIONS.items() if section in (None, item[1].path[0])]
+    flat = make_dataclass(title, fields, kw_only=True)
+    flat.__module__ = __name__  # cyclopts does not unfold a class of the standard library.
+    return Annotated[flat | None, Parameter(name="*")]
+
+
+if TYPE_CHECKING:
+    AllOptions = ReadingOptions = Any
+else:
+    AllOptions, ReadingOptions = _flat("AllOptions", None), _flat("ReadingOptions", "reading")
+
+
+def settings_from(options: Any, config: Path | None = None, **defaults: Any) -> Settings:
+    """The command line overrides the TOML file, which overrides `defaults`."""
+    typed = (
+        {name: value for name, value in vars(options).items() if value is not None}
+        if options
+        else {}
+    )
+    return make_settings(defaults | (read_config(config) if config else {}) | typed)

@@ -1,0 +1,78 @@
+"""Run a flow on the user's Prefect server, or else on a temporary one."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from prefect import Flow, get_client
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
+from prefect.settings import get_current_settings, temporary_settings
+
+from fdacore.deployments.server import Server, temporary_server
+from fdacore.errors import InputError
+from fdacore.tasks.caching import StepLog, progress
+from fdacore.tasks.store import home_folder
+
+RECORDING_SECONDS = 20
+
+
+def launch(flow: Flow[..., Any], **parameters: Any) -> Any:
+    """The flow's result. Its failure is raised."""
+    settings = get_current_settings()
+    if settings.api.url:
+        with get_client(sync_client=True) as client:
+            fault = client.api_healthcheck()
+        if fault:
+            raise InputError(
+                f"The Prefect server at {settings.api.url} does not answer ({fault}). Start it, or"
+                " unset PREFECT_API_URL to use a temporary one."
+            )
+        return flow(**parameters)
+    progress.info("starting a temporary Prefect server")
+    with temporary_server(_import_numerics) as server, using(server):
+        before = StepLog.tasks_started
+        state = flow(**parameters, return_state=True)
+        _wait_for_records(state.state_details.flow_run_id, StepLog.tasks_started - before)
+        return state.result()
+
+
+@contextmanager
+def using(server: Server) -> Iterator[None]:
+    # A proxy must not see the traffic of a server on this machine.
+    hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    os.environ["no_proxy"] = f"{hosts},127.0.0.1" if hosts else "127.0.0.1"
+    updates: dict[Any, Any] = {
+        "api.url": server.api_url,
+        "api.auth_string": server.auth,
+        "results.local_storage_path": home_folder("records"),
+    }
+    try:
+        with temporary_settings(updates):
+            yield
+    finally:
+        EventsWorker.drain_all(timeout=RECORDING_SECONDS)
+        APILogWorker.drain_all(timeout=RECORDING_SECONDS)
+
+
+def _import_numerics() -> None:
+    import fdacore.estimator
+    import fdacore.reading.api  # noqa: F401
+
+
+def _wait_for_records(flow_run: UUID, n_tasks: int) -> None:
+    """A server records tasks after the fact, and would lose them if it stopped now."""
+    own = FlowRunFilter(id=FlowRunFilterId(any_=[flow_run]))
+    deadline = time.monotonic() + RECORDING_SECONDS
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            tasks = client.read_task_runs(flow_run_filter=own)
+            if len(tasks) >= min(n_tasks, 200) and all(
+                t.state and t.state.is_final() for t in tasks
+            ):
+                return
+            time.sleep(0.05)

@@ -1,0 +1,101 @@
+"""What the terminal shows: progress, then a short summary."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from fdacore.catalogue.methods import METHODS
+from fdacore.reading.summary import counted, listed
+
+
+def show(lines: Iterable[str], errors: bool = False) -> None:
+    """As plain text: a control character from a user's file must not drive the terminal."""
+    console = Console(stderr=errors, soft_wrap=True)
+    for line in lines:
+        console.print(Text("".join(c if c.isprintable() or c == "\n" else " " for c in line)))
+
+
+class _Progress(logging.Handler):
+    def __init__(self, status: Status) -> None:
+        super().__init__()
+        self.status = status
+
+    def emit(self, record: logging.LogRecord) -> None:
+        took = getattr(record, "took", None)
+        if took is None:
+            self.status.update(Text(record.getMessage()))
+        else:
+            outcome = "cached" if took["cached"] else f"{took['seconds']:.1f} s"
+            self.status.console.print(Text(f"  {record.getMessage():<10} {outcome}", "dim"))
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Enter this before Prefect is imported: its log then goes to its UI alone."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logger = logging.getLogger("fdacore.progress")
+    logger.setLevel(logging.INFO)
+    with Console(stderr=True).status("starting") as status:
+        handler = _Progress(status)
+        logger.addHandler(handler)
+        try:
+            yield
+        finally:
+            logger.removeHandler(handler)
+
+
+def summary(metrics: Mapping[str, Any]) -> Iterator[str]:
+    yield from metrics["read"]
+    yield ""
+    method = METHODS[metrics["method"]].description
+    if metrics["k"] == 1:
+        yield (
+            "One cluster: no clear groups."
+            if metrics.get("choice", {}).get("k_evidence")
+            else "One cluster."
+        )
+    else:
+        sizes = listed([f"{size:,}" for size in metrics["sizes"]], 20)
+        yield f"{metrics['k']} clusters, of sizes {sizes}, by {method}."
+    yield f"The curves were compared on {metrics['view_in_words']}."
+    yield f"Recipe: {metrics['recipe']}"
+    if "stability" in metrics and metrics["k"] > 1:
+        low, high = min(metrics["stability"]), max(metrics["stability"])
+        yield f"Stability of the clusters: {low:.2f} to {high:.2f} (1 is best)."
+    if other := metrics.get("choice", {}).get("alternative"):
+        yield f"A different grouping, on {other['view_in_words']}: {other['options']}"
+    yield from _notes(metrics)
+    yield ""
+    if metrics["earlier_result"]:
+        yield f"The earlier result was moved to {metrics['earlier_result']}"
+    yield f"Results: {metrics['out']}"
+
+
+def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
+    usable = metrics["n_curves"] - sum(metrics["unusable"].values())
+    if (fitted := metrics.get("curves_used", {}).get("fit", usable)) < usable:
+        yield f"Fitted on a random sample of {fitted:,} curves, then applied to all."
+    for reason, count in metrics["unusable"].items():
+        yield f"{counted(count, 'curve')} got cluster -1: {reason}."
+    if flagged := [
+        f"{n:,} {flag.replace('_', ' ')}" for flag, n in metrics["flagged"].items() if n
+    ]:
+        yield f"Flags: {', '.join(flagged)}."
+    if "ari" in metrics:
+        yield (
+            "Against the labels: "
+            + ", ".join(
+                f"{title} {metrics[key]:.3f}"
+                for key, title in (("ari", "ARI"), ("rand", "Rand"), ("purity", "purity"))
+            )
+            + "."
+        )
+    errors = metrics.get("target_rmse", {})
+    if known := [f"{name} {error:.3g}" for name, error in errors.items() if error is not None]:
+        yield f"RMS error of each target about its cluster's mean: {', '.join(known)}."

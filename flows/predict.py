@@ -1,0 +1,29 @@
+"""Assign new curves with a saved model."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+
+from fdacore.flows.naming import run_name
+from fdacore.settings.reading import Reading
+from fdacore.tasks.caching import StepLog
+from fdacore.tasks.ingest import ingest, naming_curves
+from fdacore.tasks.inputs import Inputs, subject_of
+from fdacore.tasks.models import open_model
+from fdacore.tasks.publishing import check_out, publish
+from fdacore.tasks.results import assign
+
+
+@flow(name="assign-curves", flow_run_name=run_name("assign"), result_serializer="json")
+def predict_flow(
+    model: Path, inputs: list[Path], out: Path, reading: Reading = Reading()
+) -> dict[str, Any]:
+    """Assign the curves in some files to a model's clusters. They are read as its own were."""
+    check_out(out, "predict")
+    model_file, reading = open_model(model, reading)
+    log = StepLog(subject_of(inputs))
+    curves = log.run(ingest, Inputs.of(inputs), reading)
+    with naming_curves(curves):
+        results = log.run(assign, curves, model_file, reading)
+    return publish(out, "predict", results.files, results.metrics | {"steps": log.steps})

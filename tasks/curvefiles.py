@@ -1,0 +1,32 @@
+"""Curves as the two step files that a flow starts from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from fdacore.arrays import Floats
+from fdacore.curves import bare_signal
+from fdacore.errors import InputError
+from fdacore.results.columns import columns_of
+from fdacore.sampling import chunk_size, sample_rows, sort_keys
+from fdacore.table import TableWriter, packed
+
+
+def write_curves(chunks: Iterable[xr.Dataset], signal_path: Path, columns_path: Path) -> None:
+    keys: list[Floats] = []
+    with TableWriter(signal_path) as signals, TableWriter(columns_path) as columns:
+        for chunk in chunks:
+            signal = bare_signal(chunk)
+            if not keys:
+                values = signal["signal"].to_numpy()
+                width, mostly_empty = values[0].size, np.isnan(values).mean() > 0.5
+            keys.append(sort_keys(signal))
+            signals.append(packed(signal) if mostly_empty else signal)
+            columns.append(columns_of(chunk))
+        if not keys:
+            raise InputError("The input holds no curves. Check it with `fdacore inspect`.")
+        rows = sample_rows(np.concatenate(keys), width)
+        plan = xr.Dataset({"row": ("draw", rows)}, attrs={"chunk_size": chunk_size(width)})
+        signals.add_group("sample", plan)

@@ -1,0 +1,18 @@
+"""A user's model file as a task's input."""
+
+import shutil
+from pathlib import Path
+
+from fdacore.settings.reading import Reading
+from fdacore.tasks.store import StoredFile, storing
+
+
+def open_model(path: Path, reading: Reading) -> tuple[StoredFile, Reading]:
+    """The model, checked and stored, and how to read new files: as its own, but for `reading`."""
+    from fdacore.model import Model
+
+    own = Model.load(path).asked.reading
+    with storing() as copy:
+        shutil.copyfile(path, copy.path)
+    changes = reading.model_dump(exclude_defaults=True)
+    return copy.file, Reading(**own.model_dump(exclude={"label", "target"}) | changes)

@@ -1,0 +1,92 @@
+"""A command's output folder: checked before the work, and filled all or nothing. No Prefect."""
+
+import filecmp
+import hashlib
+import itertools
+import json
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from fdacore.errors import InputError
+from fdacore.reading.files import is_ignored
+from fdacore.tasks.store import StoredFile, home_folder
+
+METRICS = "metrics.json"
+
+
+def new_folder(subject: str) -> Path:
+    """The default output folder."""
+    stem = re.sub(r"\W+", "-", Path(subject).stem)[:60]
+    name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+    return Path("fdacore-results", name)
+
+
+def check_out(out: Path, command: str) -> list[str]:
+    """Refuse a folder that cannot take the command's result. Returns its earlier result's files."""
+    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file. Give --out a new or empty folder.")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{existing} cannot be written to. Give --out another folder.")
+    if existing != out:
+        return []
+    found = {entry.name for entry in out.iterdir() if not is_ignored(Path(entry.name))}
+    try:
+        earlier = json.loads((out / METRICS).read_bytes())
+        own = {*earlier["files"], METRICS} if earlier["command"] == command else set()
+    except (OSError, ValueError, LookupError, TypeError):
+        own = set()
+    if other := sorted(found - own):
+        raise InputError(
+            f"{out} holds {other[0]}, which is no earlier result of `fdacore {command}`. Give --out"
+            " a new or empty folder."
+        )
+    return sorted(found - {METRICS})
+
+
+def publish(
+    out: Path, command: str, files: Mapping[str, StoredFile], metrics: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Copy the files and the metrics into `out`. Returns the metrics, with where they are."""
+    out = out.resolve()
+    metrics = {"command": command, **metrics, "files": sorted(files)}
+    with FileLock(home_folder("locks") / hashlib.sha256(os.fsencode(out)).hexdigest()):
+        earlier = check_out(out, command)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        # An existing folder stays where it is: it may be a mount point, or a shell's own.
+        staging = (out if out.exists() else out.parent) / f".{uuid.uuid4().hex}.part"
+        try:
+            staging.mkdir()
+            for name, file in files.items():
+                shutil.copyfile(file.path, staging / name)
+            text = json.dumps(metrics, indent=2, ensure_ascii=False)
+            (staging / METRICS).write_text(text + "\n", encoding="utf-8")
+            moved = None
+            if not out.exists():
+                staging.rename(out)
+            else:
+                if filecmp.cmpfiles(out, staging, earlier, shallow=False)[0] != earlier:
+                    moved = _move_aside(out, earlier)
+                # The metrics list the files, so the folder is a known result at every moment.
+                for name in (METRICS, *files):
+                    (staging / name).replace(out / name)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return {**metrics, "out": str(out), "earlier_result": moved and str(moved)}
+
+
+def _move_aside(out: Path, names: list[str]) -> Path:
+    places = (out.with_name(f"{out.name}.earlier-{number}") for number in itertools.count(1))
+    aside = next(place for place in places if not place.exists())
+    aside.mkdir()
+    for name in (*names, METRICS):
+        shutil.move(out / name, aside / name)
+    return aside

@@ -1,0 +1,70 @@
+"""Run a step over step files: fit on their sample, then apply a chunk at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+import xarray as xr
+
+from fdacore.model import restore_step
+from fdacore.parallel import n_threads, spans, thread_map
+from fdacore.steps.base import Batch, Step
+from fdacore.table import Table, TableWriter
+from fdacore.tasks.store import StoredFile, storing
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+class StepFiles:
+    """Files of the same curves, read as one.
+
+    Each has a `sample` group with the rows that fits learn from and the chunk size. A step's file
+    has its `state` too.
+    """
+
+    def __init__(self, files: Sequence[StoredFile]) -> None:
+        self._tables = [Table(file.path) for file in files]
+        self.plan = self._tables[0].group("sample")
+        self.spans = spans(self._tables[0].n_curves, int(self.plan.attrs["chunk_size"]))
+
+    @cached_property
+    def steps(self) -> dict[str, Step]:
+        states = (table.group("state") for table in self._tables if "state" in table.groups)
+        return {step.name: step for step in map(restore_step, states)}
+
+    def read(self, span: slice) -> Batch:
+        data = xr.Dataset(coords={"curve": np.arange(span.start, span.stop)})
+        for table in self._tables:
+            data.update(table.read(span))
+        return Batch(data, self.steps)
+
+    def sample(self) -> Batch:
+        """In draw order."""
+        rows = self.plan["row"].to_numpy()
+        parts = [
+            self.read(span).data.isel(curve=own - span.start)
+            for span in self.spans
+            if len(own := rows[(span.start <= rows) & (rows < span.stop)])
+        ]
+        return Batch(xr.concat(parts, "curve").sel(curve=rows), self.steps)
+
+    def map(self, function: Callable[[Batch], Result]) -> Iterator[Result]:
+        """`function` of each chunk, in order, with a few chunks in memory at a time."""
+        for group in spans(len(self.spans), n_threads()):
+            yield from thread_map(partial(self._of_chunk, function), self.spans[group])
+
+    def _of_chunk(self, function: Callable[[Batch], Result], span: slice) -> Result:
+        return function(self.read(span))
+
+
+def run_step(fit: Callable[[Batch, Part], Step], part: Part, *inputs: StoredFile) -> StoredFile:
+    files = StepFiles(inputs)
+    step = fit(files.sample(), part)
+    with storing() as new, TableWriter(new.path) as writer:
+        writer.add_group("sample", files.plan)
+        writer.add_group("state", step.to_dataset())
+        for chunk in files.map(step.apply):
+            writer.append(chunk)
+    return new.file

@@ -1,0 +1,72 @@
+"""The tasks from the choice of a recipe to the clusters."""
+
+from fdacore.choosing.choice import Choice
+from fdacore.settings.tree import (
+    CholeskyPart,
+    ClusterPart,
+    IndicesPart,
+    Recipe,
+    SmoothPart,
+    SomPart,
+)
+from fdacore.tasks.caching import step_task
+from fdacore.tasks.store import Handle, StoredFile, storing
+
+
+class Chosen(Handle):
+    file: StoredFile
+    choice: Choice
+
+
+@step_task
+def choose(signal: StoredFile, asked: Recipe) -> Chosen:
+    import xarray as xr
+
+    from fdacore.choosing.rule import choose
+    from fdacore.table import TableWriter
+    from fdacore.tasks.stepfiles import StepFiles
+
+    choice = choose(StepFiles([signal]).sample(), asked)
+    with storing() as new, TableWriter(new.path) as writer:
+        writer.append(xr.Dataset(attrs={"choice": choice.model_dump_json()}))
+    return Chosen(file=new.file, choice=choice)
+
+
+@step_task
+def smooth(signal: StoredFile, part: SmoothPart) -> StoredFile:
+    from fdacore.steps.smooth import fit_smooth
+    from fdacore.tasks.stepfiles import run_step
+
+    return run_step(fit_smooth, part, signal)
+
+
+@step_task
+def cholesky(smoothed: StoredFile, part: CholeskyPart) -> StoredFile:
+    from fdacore.steps.cholesky import fit_cholesky
+    from fdacore.tasks.stepfiles import run_step
+
+    return run_step(fit_cholesky, part, smoothed)
+
+
+@step_task
+def indices(smoothed: StoredFile, part: IndicesPart) -> StoredFile:
+    from fdacore.steps.indices import fit_indices
+    from fdacore.tasks.stepfiles import run_step
+
+    return run_step(fit_indices, part, smoothed)
+
+
+@step_task
+def som(earlier: list[StoredFile], part: SomPart) -> StoredFile:
+    from fdacore.steps.som import fit_som
+    from fdacore.tasks.stepfiles import run_step
+
+    return run_step(fit_som, part, *earlier)
+
+
+@step_task
+def cluster(earlier: list[StoredFile], part: ClusterPart) -> StoredFile:
+    from fdacore.steps.cluster import fit_cluster
+    from fdacore.tasks.stepfiles import run_step
+
+    return run_step(fit_cluster, part, *earlier)
