@@ -63,7 +63,7 @@ def modified(values: Floats, target: float) -> Race:
         return np.asarray(modified_epigraph_index(FDataGrid(values)))
 
     def quality(found: Floats) -> str:
-        """scikit-fda counts from the other end and integrates by Simpson's rule: compare spreads."""
+        """scikit-fda counts from the other end, so the spreads are what can be compared."""
         return f"SD {found.std():.4f}"
 
     entrants = Entrant("fdacore", ours, quality), Entrant("scikit-fda", peer, quality)

@@ -10,7 +10,7 @@ from fdacore.arrays import Floats, draw_order
 from fdacore.nearest import nearest
 from fdacore.som.estimator import SOM
 from fdacore.som.map import unit_positions
-from fdacore.som.start import principal_start
+from fdacore.som.start import principal_axes, principal_start
 
 EPOCHS = 20
 END_WIDTH = 0.5
@@ -34,7 +34,9 @@ def error(rows: Floats, prototypes: Floats) -> str:
 def batch(rows: Floats, side: int, target: float | None, note: str = "") -> Race:
     """Both get the same widths and the same start, which fastersom is spared from computing."""
     first = 0.3 * side
-    start = principal_start(rows[draw_order(rows)], unit_positions((side, side), "rectangular"))
+    start = principal_start(
+        principal_axes(rows[draw_order(rows)]), unit_positions((side, side), "rectangular")
+    )
 
     def ours() -> Floats:
         return (

@@ -7,17 +7,18 @@ is at distance 0, and exact ties go to the lowest index.
 import numpy as np
 
 from fdacore.arrays import Floats, Ints
-from fdacore.nearest_kernel import LANES, search
+from fdacore.nearest_kernel import BLOCK, search
 from fdacore.parallel import spans, thread_map
+from fdacore.simd import LANES, aligned_zeros, as_panels, plain_doubles
 
-_PIECE = 2400
+_PIECE = 2500
 
 
 class Candidates:
     """Rows laid out once for many searches."""
 
     def __init__(self, rows: Floats) -> None:
-        self.rows = np.require(rows, np.float64, "CW")
+        self.rows = plain_doubles(rows)
         if not (self.rows.size and np.isfinite(self.rows).all()):
             raise ValueError("a search needs at least one candidate, and finite values")
         count, width = self.rows.shape
@@ -29,12 +30,8 @@ class Candidates:
         self.scale = float(np.ldexp(1.0, -np.frexp(reach)[1]))  # A power of two scales exactly.
         centred *= self.scale
 
-        # A panel has a line for each feature, then one of squared norms. Padding is never near.
-        padded = np.zeros((count + -count % LANES, width + 1), np.float32)
-        padded[:count, :width] = -2 * centred
-        padded[:count, width] = np.einsum("ij,ij->i", centred, centred)
-        padded[count:, width] = np.inf
-        self.panels = padded.reshape(-1, LANES, width + 1).transpose(0, 2, 1).copy()
+        terms = np.column_stack([-2 * centred, np.einsum("ij,ij->i", centred, centred)])
+        self.panels = as_panels(terms, padding=np.append(np.zeros(width), np.inf))
 
     def nearest_few(self, rows: Floats, count: int) -> tuple[Ints, Floats]:
         if rows.shape[1:] != self.rows.shape[1:] or count < 1:
@@ -43,16 +40,10 @@ class Candidates:
         distances = np.empty(indices.shape)
 
         def fill(span: slice) -> None:
-            piece = np.require(rows[span], np.float64, "CW")
-            search(
-                piece,
-                self.rows,
-                self.centre,
-                self.scale,
-                self.panels,
-                indices[span],
-                distances[span],
-            )
+            piece = plain_doubles(rows[span])
+            scores = aligned_zeros((BLOCK, len(self.panels) + 1, LANES))
+            layout = self.rows, self.centre, self.scale, self.panels
+            search(piece, *layout, scores, indices[span], distances[span])
             with np.errstate(over="ignore", under="ignore"):
                 distances[span] /= self.scale
                 distances[span] /= self.scale

@@ -1,58 +1,52 @@
-"""The compiled loops of the indices: ranks by binary search, whole-curve order by bit sets."""
+"""The compiled loops of the indices: ranks by tree search, whole-curve order by bit sets.
 
-from typing import Any
+Ranks are laid out (point, curve). Indexing with unsigned numbers spares numba a test of the sign.
+"""
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 
 from fdacore.arrays import Floats, Ints
+from fdacore.simd import DOUBLES, WORDS, bits, count_bits, load, store
 
-_WORDS = 8
-BLOCK = 64 * _WORDS  # Reference curves in one bit set.
-_SET = ir.VectorType(ir.IntType(64), _WORDS)
-_BATCH = 512  # Curves whose searches advance together, so that none waits for memory.
+BLOCK = 64 * WORDS  # Reference curves in one bit set.
 
 
 @njit(nogil=True, cache=True)
-def rank(values: Floats, columns: Floats, tolerance: float, below: Ints, not_above: Ints) -> None:
-    """Count the reference values below, and not above, each value.
+def rank(
+    values: Floats, trees: Floats, levels: Ints, tolerance: float, below: Ints, not_above: Ints
+) -> None:
+    """Count the reference values below each value, and those not above it."""
+    line = np.empty(len(values))
+    for point in range(len(trees)):
+        for curve in range(len(values)):
+            line[curve] = values[curve, point]
+        _descend(trees[point], levels, line, -tolerance, np.bool_(False), below[point])
+        # Mostly nothing is tied but the curve itself, and one search is enough.
+        has_ties = False
+        for curve in range(len(values)):
+            count, top = np.uintp(below[point, curve]), line[curve] + tolerance
+            count += np.uintp(trees[point, count] <= top)
+            not_above[point, curve] = count
+            has_ties |= trees[point, count] <= top
+        if has_ties:
+            _descend(trees[point], levels, line, tolerance, np.bool_(True), not_above[point])
 
-    `columns` holds each grid point's sorted values and then infinity. Counts are (point, curve).
-    """
-    n = columns.shape[1] - 1
-    targets = np.empty(_BATCH)
-    for start in range(0, len(values), _BATCH):
-        size = min(_BATCH, len(values) - start)
-        for point in range(len(columns)):
-            column = columns[point]
-            for side in range(2):
-                counts = (not_above if side else below)[point, start : start + size]
-                if side:  # Mostly at most one value is tied, and no second search is needed.
-                    tied = False
-                    for curve in range(size):
-                        top = values[start + curve, point] + tolerance
-                        count = below[point, start + curve]
-                        count += np.uint32(column[count] <= top)
-                        counts[curve] = count
-                        tied |= column[count] <= top
-                    if not tied:
-                        break
-                for curve in range(size):
-                    value = values[start + curve, point]
-                    targets[curve] = (
-                        np.nextafter(value + tolerance, np.inf) if side else value - tolerance
-                    )
-                    counts[curve] = 0
-                left = n + 1
-                while left > 1:
-                    half = np.uint32(left // 2)
-                    for curve in range(size):
-                        probe = column[np.uint32(counts[curve] + half - 1)]
-                        counts[curve] += half * np.uint32(probe < targets[curve])
-                    left -= half
+
+@njit(nogil=True)
+def _descend(
+    tree: Floats, levels: Ints, line: Floats, shift: float, or_equal: np.bool_, counts: Ints
+) -> None:
+    """All searches take each step together, so that none waits for the memory that it reads."""
+    for curve in range(len(line)):
+        counts[curve] = 0
+    for start in levels:
+        for curve in range(len(line)):
+            first, target = counts[curve] * DOUBLES, line[curve] + shift
+            node = load(tree, (start + first,))
+            counts[curve] = first + count_bits(
+                bits(node <= target) if or_equal else bits(node < target)
+            )
 
 
 @njit(nogil=True, cache=True)
@@ -67,74 +61,62 @@ def average_ranks(below: Ints, not_above: Ints, weights: Floats, n: int, means: 
             means[2, curve] += weight * (under * (under - 1) + over * (over - 1))
 
 
-def _set_address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    address = cgutils.get_item_pointer(context, builder, kind, view, [row, row.type(0)])
-    return builder.bitcast(address, _SET.as_pointer())
-
-
-@intrinsic
-def _intersect(_, sets, target, source, table, entry, flip):  # type: ignore[no-untyped-def]
-    """`sets[target] = sets[source] & (table[entry] ^ flip)`; true if any member is left."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def at(array: int, row: int) -> Any:
-            return _set_address(context, builder, signature.args[array], values[array], values[row])
-
-        flips = _SET(None)
-        for word in range(_WORDS):
-            flips = builder.insert_element(flips, values[5], ir.IntType(32)(word))
-        allowed = builder.xor(builder.load(at(3, 4), align=8), flips)
-        members = builder.and_(builder.load(at(0, 2), align=8), allowed)
-        builder.store(members, at(0, 1), align=8)
-        filled = builder.bitcast(
-            builder.icmp_unsigned("!=", members, _SET(None)), ir.IntType(_WORDS)
-        )
-        return builder.icmp_unsigned("!=", filled, filled.type(0))
-
-    return types.boolean(sets, types.intp, types.intp, table, types.intp, types.int64), generate
-
-
-@intrinsic
-def _count_bits(_, bits):  # type: ignore[no-untyped-def]
-    return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
+@njit(nogil=True, cache=True)
+def split_by_block(order: Ints, numbers: Ints, places: Ints, members: Ints) -> None:
+    """Deal each point's sort order out to the blocks: which member comes next, and where."""
+    for point in range(len(order)):
+        dealt = np.zeros(len(places), np.uintp)
+        for place in range(order.shape[1]):
+            block, member = divmod(numbers[order[point, place]], BLOCK)
+            places[block, point, dealt[block]] = place
+            members[block, point, dealt[block]] = member
+            dealt[block] += np.uintp(1)
 
 
 @njit(nogil=True, cache=True)
-def count_dominating(
-    ranks: Ints, wanted: Any, order: Ints, points: Ints, block: int, flip: int, counts: Ints
-) -> None:
-    """Count one block's curves that are among the lowest `ranks` at every point (or at none)."""
-    n = order.shape[1]
-    size = min(BLOCK, n - block * BLOCK)
-    table = np.zeros((BLOCK + 1, _WORDS), np.int64)
-    members = np.empty(BLOCK + 1, np.uint32)
-    entries = np.zeros(n + 1, np.uint16)
-    active = wanted.copy()
-    sets = np.zeros((len(active), _WORDS), np.int64)
-    for curve in range(len(active)):
-        for word in range(_WORDS):
-            bits = min(max(size - 64 * word, 0), 64)
-            sets[curve, word] = -1 if bits == 64 else (1 << bits) - 1
-    alive = len(active)
+def narrow_sets(
+    sets: Ints,
+    curves: Ints,
+    ranks: Ints,
+    points: Ints,
+    places: Ints,
+    members: Ints,
+    table: Ints,
+    n: int,
+) -> int:
+    """At each point, intersect each curve's set with the table's entry for that curve's rank.
+
+    Entry e of the table is entry 0 with the block's e lowest members flipped. A curve whose set
+    empties is dropped; the others move to the front of `sets` and `curves`. Returns their number.
+    """
+    alive, flags = len(curves), np.empty(n // 32 + 1, np.int64)
+    singles = np.zeros((BLOCK, WORDS), np.int64)
+    for member in range(BLOCK):
+        singles[member, member // 64] = 1 << member % 64
     for point in points:
-        seen = 0
-        for place in range(n):
-            members[seen] = order[point, place] % BLOCK
-            seen += order[point, place] // BLOCK == block
-            entries[place + 1] = seen
-        for entry in range(size):
-            for word in range(_WORDS):
-                table[entry + 1, word] = table[entry, word]
-            table[entry + 1, members[entry] // 64] |= 1 << (members[entry] % 64)
+        # A word of `flags` marks which of 32 places are this block's, and counts those before.
+        for word in range(len(flags)):
+            flags[word] = 0
+        running = load(table, (0, 0))
+        for entry in range(len(table) - 1):
+            running = running ^ load(singles, (members[point, entry], 0))
+            store(table, (entry + 1, 0), running)
+            flags[places[point, entry] >> 5] |= 1 << (places[point, entry] & 31)
+        before = 0
+        for word in range(len(flags)):
+            flags[word], before = flags[word] | before << 32, before + count_bits(flags[word])
+
         kept = 0
         for slot in range(alive):
-            curve = active[slot]
-            active[kept] = curve
-            kept += _intersect(sets, kept, slot, table, entries[ranks[point, curve]], flip)
+            curve = curves[slot]
+            place = ranks[point, curve]
+            marks = flags[np.uintp(place >> 5)]
+            entry = (marks >> 32) + count_bits(marks & ((1 << (place & 31)) - 1))
+            left = load(sets, (slot, 0)) & load(table, (entry, 0))
+            store(sets, (kept, 0), left)
+            curves[np.uintp(kept)] = curve
+            kept += bits(left) != 0
         alive = kept
         if not alive:
             break
-    for slot in range(alive):
-        for word in range(_WORDS):
-            counts[active[slot]] += _count_bits(sets[slot, word])
+    return alive

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fdacore.arrays import Floats, Ints, draw_order
 from fdacore.settings.som import Algorithm, MapSettings, Topology, Width
-from fdacore.som.training import fit_map
+from fdacore.som.training import train
 
 
 class SOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,9 +45,11 @@ class SOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         settings = self._settings()
         rows = validate_data(self, X, dtype=np.float64)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        self.map_ = fit_map(rows[draw_order(rows)], settings, seed)
+        order = draw_order(rows)
+        self.map_, winners = train(rows.take(order, axis=0), settings, seed)
         self.prototypes_ = self.map_.prototypes
-        self.labels_ = self.map_.winners(rows)[0]
+        self.labels_ = np.empty_like(winners)
+        self.labels_[order] = winners
         return self
 
     def predict(self, X: Any) -> Ints:

@@ -47,7 +47,7 @@ class Map(State):
         return float(np.sqrt(squared[:, 0]).mean()), float(apart.mean())
 
     def u_matrix(self) -> Floats:
-        """Each prototype's mean distance to those of the units that share a side with it: (units,)."""
+        """For each unit, the mean distance to the prototypes of those that share a side with it."""
         unit, other = np.nonzero(self._within(1.1))
         gaps = np.linalg.norm(self.prototypes[unit] - self.prototypes[other], axis=1)
         neighbours = np.bincount(unit) - 1  # A unit is within any reach of itself.

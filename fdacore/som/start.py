@@ -1,10 +1,21 @@
-"""Where the prototypes start, and which way a line of them runs."""
+"""The data's principal axes, where the prototypes start, and which way a line of them runs."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from fdacore.arrays import Floats
 
-_SAMPLE = 2000  # Curves enough to find two axes.
+_SAMPLE = 2000  # Curves enough to find the leading axes.
+_MAX_AXES = 32
+
+
+@dataclass(frozen=True)
+class Axes:
+    mean: Floats
+    vectors: Floats
+    """Unit rows, in falling order of spread. There are none if all curves are the same."""
+    deviations: Floats
 
 
 def direction(vectors: Floats) -> Floats:
@@ -16,30 +27,29 @@ def direction(vectors: Floats) -> Floats:
     return np.where(vectors @ weights < 0, -1.0, 1.0)
 
 
-def principal_start(features: Floats, positions: Floats) -> Floats:
-    """Prototypes spread over the mean +- 2 SD of the leading axes, the first on the longer side."""
+def principal_axes(features: Floats) -> Axes:
+    """The leading axes of the first rows, which draw order makes a random sample."""
     sample = features[:_SAMPLE]
     mean = sample.mean(axis=0)
+    scaled = sample - mean
+    scale = np.abs(scaled).max() or 1.0
+    scaled /= scale
+    is_wide = len(scaled) < scaled.shape[1]
+    squares, vectors = np.linalg.eigh(scaled @ scaled.T if is_wide else scaled.T @ scaled)
+    # An axis of rounding noise is no axis.
+    leading = np.flatnonzero(squares > 1e-12 * squares[-1])[::-1][:_MAX_AXES]
+    lengths, vectors = np.sqrt(squares[leading]), vectors.T[leading]
+    if is_wide:
+        vectors = vectors @ scaled / lengths[:, None]
+    return Axes(mean, vectors * direction(vectors)[:, None], lengths * scale / len(scaled) ** 0.5)
+
+
+def principal_start(axes: Axes, positions: Floats) -> Floats:
+    """Prototypes spread over the mean +- 2 SD of two axes, the first along the longer side."""
     spans = np.ptp(positions, axis=0)
-    start = np.tile(mean, (len(positions), 1))
-    for side, axis in zip(
-        np.argsort(-spans, stable=True), _leading_axes(sample - mean), strict=False
-    ):
+    start = np.tile(axes.mean, (len(positions), 1))
+    sides = np.argsort(-spans, stable=True)
+    for side, vector, deviation in zip(sides, axes.vectors, axes.deviations, strict=False):
         if spans[side]:
-            start += np.outer(4 * positions[:, side] / spans[side] - 2, axis)
+            start += np.outer(4 * positions[:, side] / spans[side] - 2, deviation * vector)
     return start
-
-
-def _leading_axes(centred: Floats) -> Floats:
-    """Up to two principal axes as rows, each as long as the standard deviation along it."""
-    scale = np.abs(centred).max() or 1.0
-    scaled = centred / scale
-    if len(scaled) < scaled.shape[1]:
-        squares, scores = np.linalg.eigh(scaled @ scaled.T)
-        axes = scores.T[:-3:-1] @ scaled
-    else:
-        squares, vectors = np.linalg.eigh(scaled.T @ scaled)
-        axes = (vectors * np.sqrt(np.abs(squares))).T[:-3:-1]
-    axes = axes[squares[:-3:-1] > 1e-12 * squares[-1]]  # An axis of rounding noise is no axis.
-    deviations: Floats = axes * direction(axes)[:, None] * scale / np.sqrt(len(scaled))
-    return deviations
