@@ -9,11 +9,13 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 from fdacore import __version__
-from fdacore.deployments.cli_options import AllOptions, ReadingOptions, settings_from
-from fdacore.deployments.terminal import show, showing_progress, summary
+from fdacore.deployments.cli_options import AllOptions, GridOptions, ReadingOptions, settings_from
+from fdacore.deployments.terminal import comparison_summary, show, showing_progress, summary
 from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
 from fdacore.reading.files import input_files
+from fdacore.settings.grid import Grid
+from fdacore.settings.options import make_settings
 from fdacore.tasks.inputs import subject_of
 from fdacore.tasks.publishing import check_out, new_folder
 from fdacore.tasks.store import home
@@ -34,6 +36,8 @@ Out = Annotated[
     Parameter(help="A new or empty folder for the results. Default: a new one in fdacore-results."),
 ]
 Config = Annotated[Path | None, Parameter(help="TOML file of settings; options override it.")]
+Names = Annotated[list[str] | None, Parameter(negative=())]
+Dask = Annotated[str | None, Parameter(help="Address of a Dask scheduler to share the work.")]
 
 
 @app.command
@@ -44,6 +48,7 @@ def run(
     ] = None,
     out: Out = None,
     config: Config = None,
+    dask: Dask = None,
     options: AllOptions = None,
 ) -> None:
     """Cluster curves, and write the assignments, the model and a report."""
@@ -53,7 +58,7 @@ def run(
     settings = settings_from(options, config, **defaults)
     paths = list(inputs) or [TECATOR]
     out = checked_out(paths, out, "run")
-    show(summary(run_flow("run:run_flow", inputs=paths, out=out, settings=settings)))
+    show(summary(run_flow("run:run_flow", inputs=paths, out=out, settings=settings, dask=dask)))
 
 
 @app.command
@@ -74,6 +79,7 @@ def predict(
     /,
     *inputs: Inputs,
     out: Out = None,
+    dask: Dask = None,
     options: ReadingOptions = None,
 ) -> None:
     """Assign new curves to a model's clusters. They are read as the model's own were."""
@@ -83,7 +89,30 @@ def predict(
     out = checked_out(required(inputs), out, "predict")
     Model.load(model)
     parameters = {"model": model, "inputs": list(inputs), "out": out, "reading": reading}
-    show(summary(run_flow("predict:predict_flow", **parameters)))
+    show(summary(run_flow("predict:predict_flow", **parameters, dask=dask)))
+
+
+@app.command
+def compare(
+    *inputs: Inputs,
+    view: Annotated[Names, Parameter(help="A view to try; may be repeated. Default: all.")] = None,
+    method: Annotated[Names, Parameter(help="A method to try, likewise.")] = None,
+    out: Out = None,
+    config: Config = None,
+    dask: Dask = None,
+    options: GridOptions = None,
+) -> None:
+    """Try many views and methods, and write one table of scores and times."""
+    settings = settings_from(options, config)
+    named = {}
+    for option, names in (("view", view), ("method", method)):
+        for name in names or ():
+            if getattr(make_settings({option: name}), option) == "auto":
+                raise InputError(f"A comparison needs names for --{option}, not auto.")
+            named[f"{option}s"] = names
+    out = checked_out(required(inputs), out, "compare")
+    parameters = {"inputs": list(inputs), "grid": Grid.model_validate(named), "settings": settings}
+    show(comparison_summary(run_flow("compare:compare_flow", **parameters, out=out, dask=dask)))
 
 
 def required(inputs: tuple[Path, ...]) -> list[Path]:

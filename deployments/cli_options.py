@@ -1,5 +1,6 @@
 """The tree of settings as command-line options."""
 
+from collections.abc import Iterable
 from dataclasses import field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 from cyclopts import Group, Parameter
 
 from fdacore.settings.options import OPTIONS, Option, make_settings, read_config
+from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 
 _TITLES = {"reading": "Reading", "smoothing": "Smoothing", "map": "Map", "tuning": "Methods"}
@@ -29,20 +31,24 @@ def _as_field(name: str, option: Option) -> tuple[str, Any, Any]:
         allow_leading_hyphen=True,
         show_default=False,
     )
-    return name, Annotated[kind | None, parameter], field(default=None)  # type: ignore[operator]
+    return name, Annotated[kind | None, parameter], field(default=None)
 
 
-def _flat(title: str, section: str | None) -> Any:
-    fields = [_as_field(*item) for item in OPTIONS.items() if section in (None, item[1].path[0])]
+def _flat(title: str, names: Iterable[str]) -> Any:
+    fields = [_as_field(name, OPTIONS[name]) for name in names]
     flat = make_dataclass(title, fields, kw_only=True)
     flat.__module__ = __name__  # cyclopts does not unfold a class of the standard library.
     return Annotated[flat | None, Parameter(name="*")]
 
 
 if TYPE_CHECKING:
-    AllOptions = ReadingOptions = Any
+    AllOptions = Any
+    GridOptions = Any
+    ReadingOptions = Any
 else:
-    AllOptions, ReadingOptions = _flat("AllOptions", None), _flat("ReadingOptions", "reading")
+    AllOptions = _flat("AllOptions", OPTIONS)
+    GridOptions = _flat("GridOptions", (name for name in OPTIONS if name not in ("view", "method")))
+    ReadingOptions = _flat("ReadingOptions", Reading.model_fields)
 
 
 def settings_from(options: Any, config: Path | None = None, **defaults: Any) -> Settings:

@@ -71,6 +71,21 @@ def summary(metrics: Mapping[str, Any]) -> Iterator[str]:
     if other := metrics.get("choice", {}).get("alternative"):
         yield f"A different grouping, on {other['view_in_words']}: {other['options']}"
     yield from _notes(metrics)
+    yield from whereabouts(metrics)
+
+
+def comparison_summary(metrics: Mapping[str, Any]) -> Iterator[str]:
+    yield from (*metrics["read"], "", *metrics["first_rows"], "")
+    yield (
+        f"Tried {counted(metrics['n_candidates'], 'candidate')} on {metrics['n_compared']:,} of the"
+        f" {metrics['n_curves']:,} curves; {metrics['n_failed']:,} failed."
+    )
+    yield metrics["ranking"]
+    yield f"To run one, give its --view and --method with: {metrics['recipe']}"
+    yield from whereabouts(metrics)
+
+
+def whereabouts(metrics: Mapping[str, Any]) -> Iterator[str]:
     yield ""
     if metrics["earlier_result"]:
         yield f"The earlier result was moved to {metrics['earlier_result']}"

@@ -17,7 +17,7 @@ LARGEST_VALUE = 1e100
 
 
 def as_curves(data: Any) -> xr.Dataset:
-    """A Dataset, DataArray, DataFrame or array of curves, with its dims in order, axis ascending."""
+    """A Dataset, DataArray, DataFrame or array of curves, its dims in order, axis ascending."""
     if isinstance(data, xr.Dataset):
         if "signal" not in data and len(data.data_vars) != 1:
             names = ", ".join(map(str, data.data_vars)) or "none"
@@ -47,7 +47,7 @@ def axis_values(curves: xr.Dataset) -> Floats:
 
 
 def bare_signal(curves: xr.Dataset) -> xr.Dataset:
-    """What a fit may see: `signal(curve, channel, AXIS)` on a numeric axis, with no other column."""
+    """What a fit may see: `signal(curve, channel, AXIS)` on a numeric axis, and no columns."""
     signal, axis = curves["signal"], axis_name(curves)
     values = signal.to_numpy()
     if "channel" in signal.dims:

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -32,10 +33,37 @@ def spans(length: int, size: int) -> list[slice]:
 def thread_map(function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
     """`function` of each piece, in order. Inside another `thread_map` it runs on that thread."""
     pieces = list(pieces)
-    if len(pieces) < 2 or n_threads() == 1 or getattr(_worker, "busy", False):
+    if _stays_here(pieces):
         return [function(piece) for piece in pieces]
     with one_blas_thread():
         return list(_pool(os.getpid(), n_threads()).map(function, pieces))
+
+
+def thread_stream(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+    """Like `thread_map`, but it works only a few pieces ahead of its reader."""
+    if _stays_here(pieces):
+        yield from map(function, pieces)
+        return
+    with one_blas_thread():
+        pool = _pool(os.getpid(), n_threads())
+        yield from in_order(partial(pool.submit, function), pieces, n_threads() + 1)
+
+
+def in_order(
+    submit: Callable[[Piece], Future[Result]], pieces: Iterable[Piece], ahead: int
+) -> Iterator[Result]:
+    """The results of submitted pieces, with at most `ahead` more under way."""
+    pending: deque[Future[Result]] = deque()
+    for piece in pieces:
+        pending.append(submit(piece))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def _stays_here(pieces: Sized) -> bool:
+    return len(pieces) < 2 or n_threads() == 1 or getattr(_worker, "busy", False)
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

@@ -13,17 +13,22 @@ from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.models import open_model
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.results import assign
+from fdacore.tasks.workers import dask_workers
 
 
 @flow(name="assign-curves", flow_run_name=run_name("assign"), result_serializer="json")
 def predict_flow(
-    model: Path, inputs: list[Path], out: Path, reading: Reading = Reading()
+    model: Path,
+    inputs: list[Path],
+    out: Path,
+    reading: Reading = Reading(),
+    dask: str | None = None,
 ) -> dict[str, Any]:
     """Assign the curves in some files to a model's clusters. They are read as its own were."""
     check_out(out, "predict")
     model_file, reading = open_model(model, reading)
     log = StepLog(subject_of(inputs))
     curves = log.run(ingest, Inputs.of(inputs), reading)
-    with naming_curves(curves):
+    with dask_workers(dask), naming_curves(curves):
         results = log.run(assign, curves, model_file, reading)
     return publish(out, "predict", results.files, results.metrics | {"steps": log.steps})

@@ -13,15 +13,19 @@ from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.results import Results, evaluate
 from fdacore.tasks.steps import cholesky, choose, cluster, indices, smooth, som
+from fdacore.tasks.workers import dask_workers
 
 
 @flow(name="cluster-curves", flow_run_name=run_name("cluster"), result_serializer="json")
-def run_flow(inputs: list[Path], out: Path, settings: Settings = Settings()) -> dict[str, Any]:
+def run_flow(
+    inputs: list[Path], out: Path, settings: Settings = Settings(), dask: str | None = None
+) -> dict[str, Any]:
     """Cluster the curves in some files or folders, and write the results to a folder."""
     check_out(out, "run")
     log = StepLog(subject_of(inputs))
-    curves = log.run(ingest, Inputs.of(inputs), settings.reading)
-    results = train(log, curves, settings)
+    with dask_workers(dask):
+        curves = log.run(ingest, Inputs.of(inputs), settings.reading)
+        results = train(log, curves, settings)
     return publish(out, "run", results.files, results.metrics | {"steps": log.steps})
 
 

@@ -4,9 +4,6 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Task
@@ -14,27 +11,15 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 from pydantic_core import to_json
 
-import fdacore
+from fdacore.tasks.fingerprint import code_fingerprint
 from fdacore.tasks.store import home_folder
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 RETRY_DELAYS = [0.5, 2.0, 8.0]
-_NUMERICS = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 progress = logging.getLogger("fdacore.progress")
-
-
-@cache
-def code_fingerprint() -> str:
-    """Of all the source and its numerical libraries. Prefect's own sees a task's body alone."""
-    digest = hashlib.sha256(" ".join(map(version, _NUMERICS)).encode())
-    for folder in (Path(fdacore.__file__).parent, Path(__file__).parent):
-        for file in sorted(folder.rglob("*")):
-            if file.suffix in (".py", ".html", ".css"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
 
 
 def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:

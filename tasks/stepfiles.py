@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 
 from fdacore.model import restore_step
-from fdacore.parallel import n_threads, spans, thread_map
+from fdacore.parallel import spans
 from fdacore.steps.base import Batch, Step
 from fdacore.table import Table, TableWriter
 from fdacore.tasks.store import StoredFile, storing
+from fdacore.tasks.workers import spread
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -40,9 +41,9 @@ class StepFiles:
             data.update(table.read(span))
         return Batch(data, self.steps)
 
-    def sample(self) -> Batch:
+    def sample(self, most: int | None = None) -> Batch:
         """In draw order."""
-        rows = self.plan["row"].to_numpy()
+        rows = self.plan["row"].to_numpy()[:most]
         parts = [
             self.read(span).data.isel(curve=own - span.start)
             for span in self.spans
@@ -52,8 +53,7 @@ class StepFiles:
 
     def map(self, function: Callable[[Batch], Result]) -> Iterator[Result]:
         """`function` of each chunk, in order, with a few chunks in memory at a time."""
-        for group in spans(len(self.spans), n_threads()):
-            yield from thread_map(partial(self._of_chunk, function), self.spans[group])
+        return spread(partial(self._of_chunk, function), self.spans)
 
     def _of_chunk(self, function: Callable[[Batch], Result], span: slice) -> Result:
         return function(self.read(span))

@@ -1,5 +1,7 @@
 """The tasks from the choice of a recipe to the clusters."""
 
+from functools import partial
+
 from fdacore.choosing.choice import Choice
 from fdacore.settings.tree import (
     CholeskyPart,
@@ -11,6 +13,7 @@ from fdacore.settings.tree import (
 )
 from fdacore.tasks.caching import step_task
 from fdacore.tasks.store import Handle, StoredFile, storing
+from fdacore.tasks.workers import spread
 
 
 class Chosen(Handle):
@@ -61,7 +64,7 @@ def som(earlier: list[StoredFile], part: SomPart) -> StoredFile:
     from fdacore.steps.som import fit_som
     from fdacore.tasks.stepfiles import run_step
 
-    return run_step(fit_som, part, *earlier)
+    return run_step(partial(fit_som, map_pieces=spread), part, *earlier)
 
 
 @step_task

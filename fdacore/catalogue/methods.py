@@ -11,6 +11,7 @@ class MethodEntry(Entry):
 
     max_rows: int | None = None
     """The fit uses this many rows of a larger sample; its rule then assigns the rest."""
+    uses_map: bool = False
     line_map: bool = False
     """The map is a line of k units, and clusters are numbered along it."""
     has_posterior: bool = False
@@ -38,11 +39,13 @@ METHODS: dict[str, MethodEntry] = {
     "som": MethodEntry(
         "a self-organising line with one unit for each cluster",
         "fdacore.methods.maps:fit_line",
+        uses_map=True,
         line_map=True,
     ),
     "som-ward": MethodEntry(
         "a self-organising map whose units are grouped by Ward's method",
         "fdacore.methods.maps:fit_grouped_map",
+        uses_map=True,
     ),
     "kmeans": MethodEntry("k-means", "fdacore.methods.kmeans:fit_kmeans"),
     "ward": _linkage("ward", "Ward's method"),

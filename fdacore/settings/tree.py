@@ -16,7 +16,8 @@ MAX_CLUSTERS = 200
 
 Measure = Literal["lebesgue", "points"]
 if TYPE_CHECKING:
-    ViewName = MethodName = str
+    ViewName = str
+    MethodName = str
 else:
     ViewName = Literal["auto", *COORDINATE_VIEWS, *INDEX_VIEWS]
     MethodName = Literal["auto", *METHODS]

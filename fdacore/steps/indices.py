@@ -41,7 +41,7 @@ class IndicesStep(Step):
             {name: (("curve", "channel", "derivative"), named[name]) for name in named}
         )
         if self.columns:
-            features = np.hstack([named[name][:, :, order] for order, name in self.columns])
+            features = index_features(indices, self.columns)
             indices["index_features"] = (("curve", "index_feature"), features)
         return indices
 
@@ -58,6 +58,11 @@ class IndicesStep(Step):
 def fit_indices(sample: Batch, part: IndicesPart) -> IndicesStep:
     coefficients = fitted_curves(sample).data["coefficients"].to_numpy()
     return IndicesStep(coefficients[:REFERENCE_CURVES].copy(), part.measure, part.columns)
+
+
+def index_features(indices: xr.Dataset, columns: tuple[tuple[int, str], ...]) -> Floats:
+    """An index view, with each channel's columns side by side."""
+    return np.hstack([indices[name].to_numpy()[:, :, order] for order, name in columns])
 
 
 def on_grid(curves: Smoothed, order: int = 0) -> Floats:

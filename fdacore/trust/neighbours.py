@@ -50,7 +50,7 @@ class Neighbours(State):
     """The remoteness that about 1% of ordinary new curves exceed."""
 
     def judge(self, features: Floats, raw: Floats, clusters: Ints) -> tuple[Floats, Floats]:
-        """Confidence, the share of neighbours in the curve's own cluster; and novelty, from 1 up."""
+        """Confidence (the share of neighbours in the curve's cluster), and novelty (above 1)."""
         found, distances = self.view.search(features, _VOTERS)
         # A small cluster has too few members to fill all the places.
         sizes = np.bincount(self.clusters)[clusters]

@@ -1,0 +1,48 @@
+"""The views and methods of a comparison."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from fdacore.catalogue.methods import METHODS
+from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
+from fdacore.settings.base import Section
+from fdacore.settings.options import typed_options
+from fdacore.settings.tree import IndicesPart, MethodName, Recipe, SmoothPart, ViewName
+
+_VIEWS = (*(name for name, view in COORDINATE_VIEWS.items() if not view.needs_values), *INDEX_VIEWS)
+# Test-based k-means reads its features as a sampled curve, which those views are not.
+_METHODS = tuple(name for name in METHODS if not name.startswith("test-based"))
+
+
+class Grid(Section):
+    """Every view is tried with every method, under one smoothing and one k."""
+
+    views: Annotated[tuple[ViewName, ...], Field(min_length=1)] = _VIEWS
+    methods: Annotated[tuple[MethodName, ...], Field(min_length=1)] = _METHODS
+
+    @field_validator("views", "methods")
+    @classmethod
+    def _named_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if "auto" in names:
+            raise ValueError("a comparison needs names, not auto; `fdacore run` chooses by itself")
+        return tuple(dict.fromkeys(names))
+
+    def to_settle(self, asked: Recipe) -> Recipe:
+        """What `choose` is asked. An automatic k is the one that a plain run would find."""
+        if asked.k == "auto":
+            return asked
+        return asked.model_copy(update={"view": "raw", "method": "kmeans"})
+
+    def by_view(self, shared: Recipe) -> list[Recipe]:
+        return [shared.model_copy(update={"view": view, "method": "auto"}) for view in self.views]
+
+    def typed_in_common(self, shared: Recipe) -> str:
+        return typed_options(shared.model_copy(update={"view": "auto", "method": "auto"}))
+
+    def for_smooth(self, shared: Recipe) -> SmoothPart:
+        parts = (recipe.for_smooth() for recipe in self.by_view(shared))
+        return max(parts, key=lambda part: part.keep_values)
+
+    def for_indices(self, shared: Recipe) -> IndicesPart:
+        return IndicesPart(columns=(), measure=shared.measure)

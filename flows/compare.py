@@ -1,0 +1,47 @@
+"""A grid of views and methods on a user's own curves."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+
+from fdacore.flows.naming import run_name
+from fdacore.settings.grid import Grid
+from fdacore.settings.tree import Settings
+from fdacore.tasks.caching import StepLog
+from fdacore.tasks.compare import tabulate, try_view
+from fdacore.tasks.ingest import ingest, naming_curves
+from fdacore.tasks.inputs import Inputs, subject_of
+from fdacore.tasks.publishing import check_out, publish
+from fdacore.tasks.steps import choose, indices, smooth
+from fdacore.tasks.workers import dask_workers
+
+
+@flow(name="compare-methods", flow_run_name=run_name("compare"), result_serializer="json")
+def compare_flow(
+    inputs: list[Path],
+    out: Path,
+    grid: Grid = Grid(),
+    settings: Settings = Settings(),
+    dask: str | None = None,
+) -> dict[str, Any]:
+    """Try every pair of some views and methods, and write one table of scores and times."""
+    check_out(out, "compare")
+    log = StepLog(subject_of(inputs))
+    curves = log.run(ingest, Inputs.of(inputs), settings.reading)
+    with dask_workers(dask), naming_curves(curves):
+        shared = log.run(choose, curves.signal, grid.to_settle(settings.recipe())).choice.recipe
+        smoothed = log.run(smooth, curves.signal, grid.for_smooth(shared))
+        indexed = log.run(indices, smoothed, grid.for_indices(shared))
+        tried = [
+            log.run(
+                try_view.with_options(name=f"try {recipe.view}"),
+                [smoothed, indexed],
+                recipe,
+                list(grid.methods),
+            )
+            for recipe in grid.by_view(shared)
+        ]
+    results = log.run(tabulate, curves, tried, settings.reading)
+    facts = {"recipe": grid.typed_in_common(shared), "steps": log.steps}
+    return publish(out, "compare", results.files, results.metrics | facts)

@@ -1,0 +1,21 @@
+"""What code computed a result."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import fdacore
+
+_NUMERICS = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of all the source and its numerical libraries. Prefect's own sees a task's body alone."""
+    digest = hashlib.sha256(" ".join(map(version, _NUMERICS)).encode())
+    for folder in (Path(fdacore.__file__).parent, Path(__file__).parent):
+        for file in sorted(folder.rglob("*")):
+            if file.suffix in (".py", ".html", ".css"):
+                digest.update(file.read_bytes())
+    return digest.hexdigest()
