@@ -24,7 +24,7 @@ _MAX_ROUNDS = 50
 class Kernel(State):
     """exp(-|x - y|^2) or (1 + x.y)^2, between any row and each stored row.
 
-    Rows are centred, and measured in the root of the sample's median squared distance.
+    Rows are centred on `origin` and measured in `unit`, so the features' own units do not matter.
     """
 
     name: KernelName
@@ -43,10 +43,14 @@ class Kernel(State):
 
 
 def fit_kernel(features: Floats, name: KernelName) -> Kernel:
-    squared = pdist(features, "sqeuclidean")
-    # Most pairs may be duplicates, which say nothing of the scale.
-    unit = float(np.sqrt(np.median(squared[squared > 1e-20 * squared.max()])))
     origin = features.mean(axis=0)
+    if name == "polynomial":
+        # Within the unit ball, the kernel keeps falling as two rows point further apart.
+        unit = float(np.linalg.norm(features - origin, axis=1).max())
+    else:
+        squared = pdist(features, "sqeuclidean")
+        # Most pairs may be duplicates, which say nothing of the scale.
+        unit = float(np.sqrt(np.median(squared[squared > 1e-20 * squared.max()])))
     return Kernel(name, origin, unit, (features - origin) / unit)
 
 

@@ -14,7 +14,7 @@ from fdacore.parallel import thread_map
 # From this many values on, a start is worth a call and a thread of its own.
 _LARGE = 100_000
 # k centres span under k dimensions, so a few times as many principal axes rank the starts nearly as
-# all features do. A large, wide sample runs its starts there, and finishes the best on all features.
+# all features do. A large, wide sample runs its starts there and finishes the best on all features.
 _AXES_PER_CLUSTER = 3
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 

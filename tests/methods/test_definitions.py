@@ -55,14 +55,14 @@ def kernel_distances(gram):
 def test_each_kind_of_kmeans_finds_the_best_split_under_its_distance(seed):
     rows = cloud(9, 3, seed)
     squared, median = cdist(rows, rows, "sqeuclidean"), np.median(pdist(rows, "sqeuclidean"))
-    centred = rows - rows.mean(axis=0)
+    products = (rows - rows.mean(axis=0)) @ (rows - rows.mean(axis=0)).T
     distances = {
         "kmeans": squared,
         "kmeans-mahalanobis": mahalanobis(rows, np.linalg.inv(np.cov(rows.T))),
         "kmeans-drho": mahalanobis(rows, np.linalg.inv(np.cov(rows.T) + np.eye(3) / 4)),
         "kmeans-dk": mahalanobis(rows, truncated_inverse(rows, 2)),
         "kernel-gaussian": kernel_distances(np.exp(-squared / median)),
-        "kernel-polynomial": kernel_distances((1 + centred @ centred.T / median) ** 2),
+        "kernel-polynomial": kernel_distances((1 + products / products.max()) ** 2),
     }
     for name, distance in distances.items():
         found = fit(name, rows, 2, starts=150, rho=4, components=2).assign(rows)

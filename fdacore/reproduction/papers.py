@@ -1,0 +1,27 @@
+"""All the tables, and the files that some of them need. Imports nothing heavy."""
+
+from pathlib import Path
+
+from fdacore.errors import InputError
+from fdacore.reproduction import pulido, rossi
+
+PAPERS = {
+    "Rossi, Conan-Guez and El Golli: Clustering Functional Data with the SOM algorithm": rossi.TABLES,
+    "Pulido, Franco-Pereira and Lillo: Machine learning and statistical methods for clustering in"
+    " FDA (slides, 2021)": pulido.TABLES,
+}
+TABLES = {name: table for tables in PAPERS.values() for name, table in tables.items()}
+
+
+def find_files(folder: Path | None) -> dict[str, Path]:
+    """The data sets that the folder, or its `labelled` subfolder, holds as NAME.csv."""
+    if folder is None:
+        return {}
+    names = [name for table in TABLES.values() for name in table.needs]
+    places = [place / f"{name}.csv" for place in (folder / "labelled", folder) for name in names]
+    if found := {file.stem: file for file in places if file.is_file()}:
+        return found
+    raise InputError(
+        f"{folder} holds none of {', '.join(f'{name}.csv' for name in names)}. Give --data a folder"
+        " with these files, each headed id,label and then the grid; or leave it out."
+    )
