@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -160,7 +161,7 @@ class Fourier(Basis):
 
     @property
     def constant(self) -> Floats:
-        return np.eye(1, self.size)[0]
+        return np.eye(1, self.size).ravel()
 
     @cached_property
     def gram(self) -> csr_array:
@@ -180,7 +181,7 @@ class Fourier(Basis):
 
     @property
     def _frequencies(self) -> Floats:
-        return 2 * np.pi * np.arange(1.0, self.harmonics + 1) / self.period
+        return np.asarray(2 * np.pi * np.arange(1, self.harmonics + 1) / self.period)
 
 
 @dataclass(frozen=True)
@@ -211,7 +212,8 @@ class Piecewise(Basis):
         return Piecewise(parts), block_diag(matrices, format="csr")
 
     def local(self, points: Floats) -> tuple[Ints, Floats]:
-        owners = np.searchsorted([part.start for part in self.parts[1:]], points, side="right")
+        borders = [(left.stop + right.start) / 2 for left, right in pairwise(self.parts)]
+        owners = np.searchsorted(borders, points)
         first, local = np.empty(len(points), np.intp), np.empty((len(points), self.width))
         before = 0
         for number, part in enumerate(self.parts):

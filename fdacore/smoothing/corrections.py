@@ -130,7 +130,7 @@ def _shift(domain: Domain, values: Floats, shifts: Floats) -> Floats:
 
 
 def _interpolate(domain: Domain, values: Floats, points: Floats) -> Floats:
-    """Each row, or the only row, at its own points. Cycles wrap round; other curves hold their ends."""
+    """Each row, or the only row, at its own points. Cycles wrap round; others hold their ends."""
     axis = domain.axis
     if domain.period is None:
         mode, padded_mode = "mirror", "reflect"

@@ -14,7 +14,7 @@ from fdacore.state import State
 
 GRID_POINTS = 512
 # Points this near, as a share of the domain, are the same point written with other rounding.
-_SAME_POINT = 1e-9
+_SAME_POINT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ class Domain(State):
         inside = np.concatenate([np.arange(*bounds) for bounds in self._bounds(axis)])
         if len(inside) < len(axis):
             axis, values = axis[inside], values.take(inside, axis=-1)
-        return axis, np.ascontiguousarray(values, float)
+        # One type of array, so that each kernel is compiled once.
+        return np.array(axis, float), np.require(values, float, ["C", "W"])
 
     def place(self, axis: Floats, values: Floats) -> Floats:
         """Cut values on the domain's own axis, with NaN at the points that `axis` lacks."""
@@ -107,13 +108,16 @@ class Domain(State):
         return np.hstack(slopes)
 
     def _bounds(self, axis: Floats) -> Ints:
-        slack = _SAME_POINT * self.length
-        return np.searchsorted(axis, [(p[0] - slack, p[-1] + slack) for p in self.pieces])
+        """The run of `axis` in each piece. A point just outside stands in for an end it lacks."""
+        ends = np.array([(piece[0], piece[-1]) for piece in self.pieces])
+        ends += np.where(np.isin(ends, axis), 0, _SAME_POINT * self.length) * [-1, 1]
+        starts, stops = axis.searchsorted(ends[:, 0]), axis.searchsorted(ends[:, 1], "right")
+        return np.column_stack([starts, stops])
 
     def _share_out(self, total: int) -> Ints:
         """`total` split among the pieces in proportion to their points."""
         points = np.cumsum([0, *map(len, self.pieces)])
-        return np.diff(total * points // points[-1])
+        return np.asarray(np.diff(total * points // points[-1]))
 
     @cached_property
     def _grids(self) -> list[Floats]:

@@ -56,7 +56,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             )
         self.axis_, self._columns = np.sort(axis), np.argsort(axis)
         values = self._ascending(values)
-        sample = values[draw_order(values)[: _COMPLETE_SAMPLE if _complete(values) else _SAMPLE]]
+        sample = _sample(values, settings)
         self.settings_ = resolve(self.axis_, sample[:, None], settings)
         self.smoother_ = fit_smoother(self.axis_, sample, self.settings_)
         self._matrix = self._as_matrix()
@@ -145,6 +145,14 @@ class CurveView(_Transformer):
     def transform(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         return self.view_.apply(self._smooth(X, COORDINATE_VIEWS[self.view].needs_values))  # type: ignore[no-any-return]
+
+
+def _sample(values: Floats, settings: Smoothing) -> Floats:
+    if not _complete(values):
+        return values[draw_order(values)[:_SAMPLE]]
+    if settings.n_basis != "auto" and settings == Smoothing(n_basis=settings.n_basis, penalty=0):
+        return values[:1]  # Plain least squares learns nothing but the axis.
+    return values[draw_order(values)[:_COMPLETE_SAMPLE]]
 
 
 def _complete(values: Floats) -> bool:

@@ -82,13 +82,15 @@ def _close_to_best(trials: list[_Trial]) -> list[_Trial]:
 
 
 def _penalties(squares: LeastSquares, channels: list[Floats]) -> Iterator[_Trial]:
-    """Powers of ten until the fit is clearly too stiff, then finer steps about the best."""
+    """Powers of ten until the fit is too stiff or straight, then finer steps about the best."""
     balanced = squares.balanced_penalty
     coarse: list[_Trial] = []
     for power in range(_SOFTEST, _STIFFEST + 1):
         coarse.append(_try(squares, channels, typeable(balanced * 10.0**power)))
-        if power >= 0 and coarse[-1].score > coarse[0].score + 0.1:
-            break
+        if power > 0:
+            straight = coarse[-1].spent > 0.99 * coarse[-2].spent and coarse[-1].score < np.inf
+            if straight or coarse[-1].score > coarse[0].score + 0.1:
+                break
     yield from coarse
     stiffest = max(trial.penalty for trial in _close_to_best(coarse))
     for factor in (0.5, 2, 4) if stiffest > coarse[0].penalty else (2, 4):

@@ -4,6 +4,8 @@ A design matrix comes as `first` and `local` (see `Basis.local`). A symmetric ba
 its entry [i, i + d] at [i, d].
 """
 
+# mypy: allow-untyped-decorators
+
 import numpy as np
 from numba import njit
 
@@ -15,7 +17,7 @@ _SINGULAR = 1e-11
 
 @njit(nogil=True, cache=True)
 def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-    """Each curve's number of points, span and widest gap within runs of columns, and any infinity."""
+    """Each curve's point count, span and widest gap within runs of columns, and any infinity."""
     counts, infinite = np.zeros(len(values), np.intp), np.zeros(len(values), np.bool_)
     spans, gaps = np.zeros(len(values)), np.zeros(len(values))
     for row in range(len(values)):
@@ -157,7 +159,7 @@ def _factor_observed(
     curve: Floats,
     missing: int,
 ) -> int:
-    """Factor one curve's matrix, by taking out its gaps or adding its points, whichever are fewer."""
+    """Factor one curve's matrix: take out its gaps or add its points, whichever are fewer."""
     take_out = 2 * missing < len(curve)
     for i in range(len(bands)):
         for d in range(bands.shape[1]):
@@ -165,7 +167,7 @@ def _factor_observed(
     for point in range(len(curve)):
         if np.isnan(curve[point]) == take_out:
             _add_point(bands, first, local, point, -1.0 if take_out else 1.0)
-    return _factor(bands, full)
+    return int(_factor(bands, full))
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

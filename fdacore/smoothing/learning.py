@@ -22,6 +22,8 @@ _MOST_LOST = 0.05
 # A curve with more points than this has more detail than a mixed-effects fit would keep.
 _DENSE_POINTS = 2 * MOST_AUTOMATIC
 _MOST_MIXED = 100
+# How many cells of a sample, observed or not, a search reads.
+_DENSE_CELLS, _SPARSE_CELLS = 2**17, 2**24
 
 
 def needs_pooling(domain: Domain, sample: Floats, settings: Smoothing) -> bool:
@@ -42,19 +44,23 @@ def choose(domain: Domain, channels: list[Floats], settings: Smoothing) -> tuple
         most = max(min(curves, cells // (len(domain.axis) * len(channels))), 24)
         return [prefix(channel, mask, most) for channel, mask in zip(channels, masks, strict=True)]
 
+    # Waves are not banded, so each curve with gaps costs far more to try.
+    curves = 100 if domain.period is None else 30
     if settings.fit == "separate":
         # A channel may span less than the others do, so that none of its curves looks whole here.
         whole = [_whole(reach) if _whole(reach).any() else reach.usable for reach in reaches]
-        return choose_separate(domain, subsamples(whole, 100, 2**17), settings)
+        return choose_separate(domain, subsamples(whole, curves, _DENSE_CELLS), settings)
     dense = [_dense(reach) for reach in reaches]
     if all(mask.any() for mask in dense):
-        size, penalty = choose_separate(domain, subsamples(dense, 100, 2**17), settings)
+        size, penalty = choose_separate(domain, subsamples(dense, curves, _DENSE_CELLS), settings)
         if size > MOST_AUTOMATIC:
             return size, penalty
     if settings.n_basis != "auto":
         _check_mixed(settings.n_basis)
     usable = [reach.usable for reach in reaches]
-    return choose_pooled(domain, subsamples(usable, 600 // min(len(channels), 3), 2**25), settings)
+    return choose_pooled(
+        domain, subsamples(usable, 600 // min(len(channels), 3), _SPARSE_CELLS), settings
+    )
 
 
 def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
@@ -64,7 +70,8 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
     reach = domain.reach(domain.axis, sample)
     if pooled and not (size > MOST_AUTOMATIC and _dense(reach).any()):
         _check_mixed(size)
-        curves = prefix(sample, reach.usable, max(2**19 // size**2, 400))
+        affordable = min(2**19 // size**2, _SPARSE_CELLS // len(domain.axis))
+        curves = prefix(sample, reach.usable, int(np.clip(affordable, 400, 4000)))
         return PooledFitter(
             domain, domain.basis(size), penalty, learn_prior(domain, size, penalty, curves)
         )
@@ -93,13 +100,13 @@ def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
 
 
 def _whole(reach: Reach) -> Bools:
-    return reach.usable & (shortcomings(reach, True) == 0)
+    return np.asarray(reach.usable & (shortcomings(reach, True) == 0))
 
 
 def _dense(reach: Reach) -> Bools:
     """The whole curves with many points, if they are common enough to speak for the sample."""
     dense = _whole(reach) & (reach.count > _DENSE_POINTS)
-    return dense & (4 * dense.sum() >= reach.usable.sum())
+    return dense if 4 * dense.sum() >= reach.usable.sum() else np.zeros_like(dense)
 
 
 def _check_mixed(size: int) -> None:

@@ -5,11 +5,13 @@ The penalty smooths that law's mean and covariance after each step.
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.sparse import dia_array
 
 from fdacore.arrays import Bools, Floats, Ints
+from fdacore.parallel import thread_map
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.domain import Domain
 from fdacore.smoothing.gcv import size_ladder, typeable
@@ -21,8 +23,12 @@ MOST_AUTOMATIC = 48
 _ROUNDS = 50
 # Penalties to try, as multiples of the one that balances the data.
 _STIFFNESSES = (1e-3, 1e-2, 1e-1)
+_WARM_ROUNDS = 25
 # With fewer curves than this, none can be held out.
 _FEW_CURVES = 9
+_FOLDS = 3
+# The fall in deviance, for each point, that a larger basis must bring.
+_WORTHWHILE = 0.02
 
 
 @dataclass(frozen=True)
@@ -91,12 +97,21 @@ class _Model:
     def learn(self, data: _Sums, penalty: float) -> _Law:
         n, points = len(data.counts), data.counts.sum()
         weight = data.products.mean(axis=0)
-        inverse = np.linalg.pinv(weight + penalty * self.roughness, hermitian=True)
-        smooth, mean = inverse @ weight, inverse @ data.sums.mean(axis=0)
+        penalty = min(penalty, 1e6 * self.balanced)  # Any stiffer, and rounding drowns the data.
+        penalties = np.full(_ROUNDS, penalty, float)
+        # EM sheds needless wiggles very slowly, so the first rounds are stiffer than asked,
+        # the more so on a large basis.
+        warm_up = np.geomspace(0.1 * max(self.basis.size / 30, 1) ** 4, 1e-3, _WARM_ROUNDS)
+        penalties[:_WARM_ROUNDS] = np.maximum(penalty, self.balanced * warm_up)
+        inverses = {
+            value: np.linalg.pinv(weight + value * self.roughness, hermitian=True)
+            for value in set(penalties)
+        }
+        mean = inverses[penalties[0]] @ data.sums.mean(axis=0)
         variance = max(data.about(mean)[1].sum() / points, LEAST_NOISE**2)
         law = _Law(mean, _root(variance * self.start), variance / 10)
-        for _ in range(_ROUNDS):
-            precision, evidence, _squares = law.condition(data)
+        for value in penalties:
+            precision, evidence, _ = law.condition(data)
             doubts = np.linalg.inv(precision)
             curves = law.mean + (doubts @ evidence[..., None])[..., 0] @ law.root.T
             doubt = doubts.mean(axis=0)
@@ -105,21 +120,13 @@ class _Model:
             covariance = np.cov(curves.T, bias=True) + law.root @ doubt @ law.root.T
             # A handful of curves cannot show every way to vary, so some of the start is kept.
             covariance += (variance * self.start - covariance) / n**2
+            smooth = inverses[value] @ weight
             law = _Law(smooth @ curves.mean(axis=0), _root(smooth @ covariance @ smooth.T), noise)
         return law
 
-    def held_out_deviance(self, penalty: float) -> float:
-        """Three-fold cross-validation over the curves; one fold is enough for a large sample."""
-        folds = np.arange(len(self.data.counts)) % 3
-        if len(folds) < _FEW_CURVES:
-            return 0.0
-        deviances = [
-            self.learn(self.data.take(folds != fold), penalty).deviance(
-                self.data.take(folds == fold)
-            )
-            for fold in range(3 if len(folds) < 150 else 1)
-        ]
-        return float(np.mean(deviances))
+    def held_out_deviance(self, penalty: float, fold: int) -> float:
+        held = np.arange(len(self.data.counts)) % _FOLDS == fold
+        return self.learn(self.data.take(~held), penalty).deviance(self.data.take(held))
 
 
 def learn_prior(domain: Domain, size: int, penalty: float, values: Floats) -> Prior:
@@ -132,37 +139,44 @@ def learn_prior(domain: Domain, size: int, penalty: float, values: Floats) -> Pr
 
 def choose_pooled(domain: Domain, channels: list[Floats], settings: Smoothing) -> tuple[int, float]:
     """The size and penalty under which held-out curves are most likely."""
-    if settings.n_basis != "auto":
-        sizes = [settings.n_basis]
-    elif max(map(len, channels)) < _FEW_CURVES:
-        points = max(np.sum(~np.isnan(channel), axis=1).max() for channel in channels)
-        sizes = size_ladder(domain, min(points, MOST_AUTOMATIC))[-1:]
-    else:
-        sizes = size_ladder(domain, min(len(domain.axis), MOST_AUTOMATIC))
-    best, least, misses = (0, 0.0), np.inf, 0
+    counts = [np.sum(~np.isnan(channel), axis=1) for channel in channels]
+    few = min(map(len, channels)) < _FEW_CURVES
+    most = min(max(map(max, counts)) if few else len(domain.axis), MOST_AUTOMATIC)
+    sizes = size_ladder(domain, most) if settings.n_basis == "auto" else [settings.n_basis]
+    margin = _WORTHWHILE * np.concatenate(counts).mean()
+
+    def penalties(models: list[_Model]) -> list[float]:
+        if settings.penalty != "auto":
+            return [settings.penalty]
+        return [typeable(models[0].balanced * stiffness) for stiffness in _STIFFNESSES]
+
+    if few:
+        model = _Model(domain, sizes[-1], channels[0])
+        return model.basis.size, penalties([model])[0]
+    best: list[_Model] = []
+    least, misses = np.inf, 0
     for size in sizes:
-        penalty, deviance = _best_penalty([_Model(domain, size, c) for c in channels], settings)
+        models = [_Model(domain, size, channel) for channel in channels]
+        deviance = _cross_validate(models, penalties(models)[0])
         misses += 1
-        if deviance < least - 0.1:
-            best, least, misses = (domain.basis(size).size, penalty), deviance, 0
+        if deviance < least - margin:
+            best, least, misses = models, deviance, 0
         if misses == 2:
             break
-    return best
-
-
-def _best_penalty(models: list[_Model], settings: Smoothing) -> tuple[float, float]:
-    """The penalty is raised for as long as that helps."""
-    if settings.penalty == "auto":
-        penalties = [typeable(models[0].balanced * stiffness) for stiffness in _STIFFNESSES]
-    else:
-        penalties = [settings.penalty]
-    best, least = penalties[0], np.inf
-    for penalty in penalties:
-        deviance = float(np.mean([model.held_out_deviance(penalty) for model in models]))
+    penalty, *stiffer = penalties(best)
+    for candidate in stiffer:
+        deviance = _cross_validate(best, candidate)
         if deviance >= least:
             break
-        best, least = penalty, deviance
-    return best, least
+        penalty, least = candidate, deviance
+    return best[0].basis.size, penalty
+
+
+def _cross_validate(models: list[_Model], penalty: float) -> float:
+    """The mean deviance of held-out curves. One fold is enough for a large sample."""
+    curves = sum(len(model.data.counts) for model in models)
+    jobs = product(models, range(_FOLDS if curves < 150 else 1))
+    return float(np.mean(thread_map(lambda job: job[0].held_out_deviance(penalty, job[1]), jobs)))
 
 
 def _root(covariance: Floats) -> Floats:

@@ -26,14 +26,16 @@ class LeastSquares:
 
     def solve(self, values: Floats, penalty: float) -> tuple[Floats, Ints]:
         """The coefficients, and each curve's first function that lacks data (-1 if none does)."""
-        return kernels.solve_curves(*self.design, self.basis.constant, self._bands(penalty), values)
+        constant, bands = self.basis.constant, self._bands(penalty)
+        coefficients, failures = kernels.solve_curves(*self.design, constant, bands, values)
+        return coefficients, failures
 
     def residuals(self, values: Floats, coefficients: Floats) -> Floats:
-        return kernels.residuals(*self.design, coefficients, values)
+        return np.asarray(kernels.residuals(*self.design, coefficients, values))
 
     def freedoms(self, values: Floats, penalty: float) -> Floats:
         """The effective number of parameters that each curve's fit spends."""
-        return kernels.freedoms(*self.design, self._bands(penalty), values)
+        return np.asarray(kernels.freedoms(*self.design, self._bands(penalty), values))
 
     def bare_interval(self, curve: Floats, function: int, ends: Floats) -> tuple[float, float]:
         """The widest stretch under one basis function in which the curve has no point."""

@@ -37,7 +37,7 @@ class Fit:
     """The share of the model's range between the curve's first and last point."""
     flat: Bools
     problem: Ints
-    """0 for a usable curve, else an index into `PROBLEMS`; its other entries are then 0."""
+    """0 for a usable curve, else an index into `PROBLEMS`; its coefficients are then 0."""
     values: Floats | None
     """The corrected values on `Smoother.axis`, with gaps filled by the fit, if asked for."""
 
@@ -67,7 +67,7 @@ class Smoother(State):
 
     def apply(self, axis: Floats, values: Floats, keep_values: bool = False) -> Fit:
         """Smooth curves on any axis. Points outside the model's range are ignored."""
-        axis, values = self.domain.cut(np.asarray(axis, float), values)
+        axis, values = self.domain.cut(axis, values)
         if len(axis) == 0:
             axis, values = self.axis[:1], np.full((len(values), 1), np.nan)
         given = LeastSquares(self.basis, axis)
