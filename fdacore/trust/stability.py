@@ -13,12 +13,12 @@ REFIT_CURVES = 1000
 
 
 def stability(features: Floats, clusters: Ints, refit: Callable[[Floats], Assigner]) -> Floats:
-    """Each cluster's mean Jaccard overlap with its best match, over refits on 80% of the curves."""
+    """Each cluster's mean Jaccard overlap with its best match, over refits on half the curves."""
     k = int(clusters.max()) + 1
     if k == 1:
         return np.ones(1)
     features, clusters = features[: 5 * REFIT_CURVES], clusters[: 5 * REFIT_CURVES]
-    size = min(max(round(0.8 * len(clusters)), k), REFIT_CURVES)
+    size = min(max(len(clusters) // 2, 5 * k), len(clusters) - 1, REFIT_CURVES)
     random = np.random.default_rng(0)
     overlaps = np.zeros((REFITS, k))
     for overlap in overlaps:

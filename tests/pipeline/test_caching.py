@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from prefect import flow
+
+from fdacore.errors import InputError
+from fdacore.flows.run import run_flow
+from fdacore.settings.options import make_settings
+from fdacore.table import Table
+from fdacore.tasks import caching
+from fdacore.tasks.caching import StepLog, step_task
+from fdacore.tasks.store import home_folder
+
+FITS = {"choose", "smooth", "cholesky", "indices", "som", "cluster"}
+
+
+@pytest.fixture
+def computed(server, tmp_path):
+    """Runs the flow, and gives the names of the steps that did any work."""
+
+    def run(file, **options):
+        named = {"view": "raw", "method": "kmeans", "k": 2, "label": "label"}
+        metrics = run_flow([file], tmp_path / "out", make_settings(named | options))
+        assert metrics["steps"].keys() >= FITS | {"ingest", "evaluate"}
+        return {name for name, step in metrics["steps"].items() if not step["cached"]}
+
+    return run
+
+
+def test_a_step_is_computed_again_only_when_its_own_inputs_change(computed, curves_file, tmp_path):
+    file = curves_file()
+    assert computed(file) >= FITS
+    assert computed(file) == set()
+    assert not list(tmp_path.glob("out.earlier*"))
+
+    assert computed(file, k=3) & FITS == {"choose", "cluster"}
+    assert json.loads((tmp_path / "out.earlier-1" / "metrics.json").read_text())["k"] == 2
+
+    table = pd.read_csv(file)
+    table.loc[0, "label"] = "g1"
+    table.to_csv(file, index=False)
+    again = computed(file)
+    assert "evaluate" in again
+    assert not again & FITS
+    assert json.loads((tmp_path / "out" / "metrics.json").read_text())["purity"] == 59 / 60
+
+    table.iloc[0, 5] += 1
+    table.to_csv(file, index=False)
+    assert computed(file) >= FITS
+
+
+def test_lost_or_damaged_step_files_and_new_code_are_computed_again(
+    computed, curves_file, tmp_path, monkeypatch
+):
+    file = curves_file()
+    computed(file)
+    first = (tmp_path / "out" / "assignments.csv").read_bytes()
+
+    def file_of(step):
+        files = [
+            f for f in home_folder("steps").glob("*.nc") if f'"{step}"'.encode() in f.read_bytes()
+        ]
+        return next(f for f in files if b"fdacore_file" not in f.read_bytes())
+
+    file_of("SomStep").unlink()
+    indices = file_of("IndicesStep")
+    indices.write_bytes(indices.read_bytes()[:-100])
+    smooth = file_of("SmoothStep")
+    smooth.write_bytes(smooth.read_bytes()[:-1] + b"!")
+    assert computed(file) == {"smooth", "indices", "som"}
+    assert (tmp_path / "out" / "assignments.csv").read_bytes() == first
+
+    monkeypatch.setattr(caching, "code_fingerprint", lambda: "edited")
+    assert computed(file) >= FITS
+
+
+@pytest.mark.parametrize(("fault", "calls"), [(OSError, 2), (InputError, 1)])
+def test_io_faults_are_retried_and_bad_input_is_not(server, fault, calls):
+    tries = []
+
+    @step_task
+    def fragile() -> int:
+        tries.append(1)
+        if len(tries) == 1:
+            raise fault("once")
+        return 7
+
+    state = flow(lambda: StepLog("test").run(fragile), name="t", result_serializer="json")(
+        return_state=True
+    )
+    assert len(tries) == calls
+    assert state.is_completed() == (fault is OSError)
+
+
+def test_sparse_curves_are_stored_ragged(tmp_path):
+    from fdacore.curves import as_curves
+    from fdacore.tasks.curvefiles import write_curves
+
+    random = np.random.default_rng(0)
+    values = np.where(random.random((300, 2000)) < 0.003, random.random((300, 2000)), np.nan)
+    curves = as_curves(values)
+    chunks = [curves.isel(curve=slice(start, start + 110)) for start in (0, 110, 220)]
+    write_curves(chunks, tmp_path / "signal.nc", tmp_path / "columns.nc")
+
+    assert (tmp_path / "signal.nc").stat().st_size < values.nbytes / 20
+    back = Table(tmp_path / "signal.nc").read(slice(50, 250))
+    np.testing.assert_array_equal(back["signal"][:, 0], values[50:250])

@@ -1,0 +1,58 @@
+import logging
+import os
+import signal
+import threading
+import time
+
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+from fdacore import sampling
+from fdacore.flows.compare import compare_flow
+from fdacore.flows.run import run_flow
+from fdacore.settings.grid import Grid
+from fdacore.settings.options import make_settings
+
+
+@pytest.fixture
+def client(server):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
+    client, curves_file, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sampling, "CHUNK_CURVES", 500)
+    file = curves_file(n=6000, groups=3)
+    settings = make_settings({"view": "d1", "method": "som-ward", "k": 3, "label": "label"})
+    grid = Grid(views=("raw", "dd2.MEI"), methods=("kmeans", "gmm"))
+    victim, killed = next(iter(client.run(os.getpid).values())), threading.Event()
+
+    def kill_midway():
+        for _ in range(1200):
+            if len(client.cluster.scheduler.transition_log) > 80:
+                os.kill(victim, signal.SIGKILL)
+                return killed.set()
+            time.sleep(0.05)
+        return None
+
+    threading.Thread(target=kill_midway, daemon=True).start()
+    for place, address in (("cluster", client.scheduler.address), ("alone", None)):
+        monkeypatch.setenv("FDACORE_HOME", str(tmp_path / f"home-{place}"))
+        run_flow([file], tmp_path / place, settings, address)
+        assert killed.is_set()
+        compare_flow([file], tmp_path / f"grid-{place}", grid, settings, address)
+
+    def tables(name, prefix=""):
+        return (pd.read_csv(tmp_path / f"{prefix}{place}" / name) for place in ("cluster", "alone"))
+
+    pd.testing.assert_frame_equal(*tables("assignments.csv"))
+    pd.testing.assert_frame_equal(
+        *(t.drop(columns="seconds") for t in tables("comparison.csv", "grid-"))
+    )
