@@ -11,6 +11,7 @@ if not (_Path(__file__).parent / "tasks").is_dir():
     __path__.append(str(_Path(__file__).parent.parent))
 
 if TYPE_CHECKING:
+    from fdacore import figures as figures
     from fdacore.errors import InputError as InputError
     from fdacore.estimator import CurveClusterer as CurveClusterer
     from fdacore.indices.api import epigraph_indices as epigraph_indices
@@ -32,6 +33,7 @@ _PUBLIC = {
     "SOM": "som.estimator:SOM",
     "SplineSmoother": "smoothing.estimators:SplineSmoother",
     "epigraph_indices": "indices.api:epigraph_indices",
+    "figures": "figures",
     "load": "estimator:CurveClusterer.load",
     "read": "reading.api:read",
     "simulate": "simulations:simulate",

@@ -1,6 +1,6 @@
 """The whole pipeline in memory, as a scikit-learn estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -113,6 +113,16 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | Path) -> None:
         check_is_fitted(self)
         self.model_.save(Path(path))
+
+    def write_report(
+        self, path: str | Path, label: str | None = None, targets: Sequence[str] = ()
+    ) -> None:
+        """The page that a run writes. `label` and `targets` name columns of the fitted curves."""
+        # Imported here, so that a fit does not wait for matplotlib.
+        from fdacore.figures.findings import findings_of
+        from fdacore.report.run import run_report
+
+        Path(path).write_bytes(run_report(findings_of(self, label, targets)).html)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import fdacore
 
-_NUMERICS = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
+_NUMERICS = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib")
 
 
 @cache

@@ -14,3 +14,10 @@ class View(State):
     def apply(self, curves: Smoothed) -> Floats:
         """The features, as (curves, features)."""
         raise NotImplementedError
+
+    def along_axis(self, curves: Smoothed) -> Floats | None:
+        """For figures: the view as curves, or None if its features have no place on the axis.
+
+        They are given on the grid, or at the sampled points if the view reads those.
+        """
+        return None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from fdacore.arrays import Floats
 from fdacore.smoothing.functions import ROUNDING, Functions, Smoothed
@@ -35,6 +36,11 @@ class CoordinateView(View):
         norm = {None: None, "norm": 1.0, "rms": np.sqrt(basis.length)}[self.scale]
         return _rescale(features, rounding, norm)
 
+    def along_axis(self, curves: Smoothed) -> Floats:
+        basis = curves.derivative(self.order).basis
+        coefficients = solve_triangular(basis.cholesky.toarray(), self.apply(curves).T).T
+        return Functions(basis, coefficients).at(curves.grid)
+
 
 @dataclass(frozen=True)
 class ValuesView(View):
@@ -53,6 +59,9 @@ class ValuesView(View):
         rounding = ROUNDING * root * abs(values).max(axis=1)
         centered = values - values.mean(axis=1, keepdims=True)
         return _rescale(centered, rounding, root if self.standardize else None)
+
+    def along_axis(self, curves: Smoothed) -> Floats:
+        return self.apply(curves)
 
 
 def fit_coordinates(sample: Smoothed, **options: Any) -> View:

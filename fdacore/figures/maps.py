@@ -1,0 +1,173 @@
+"""The self-organising map: its units' curves, their targets, and its U-matrix and hits."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.ticker import MaxNLocator
+
+from fdacore.arrays import Floats, Ints
+from fdacore.errors import InputError
+from fdacore.figures.findings import Findings, Fitted, findings_of
+from fdacore.figures.sheet import PANEL, Sheet
+from fdacore.figures.style import MUTED, WASH, colour, ink_on, lettering
+from fdacore.smoothing.domain import thin
+from fdacore.som.map import Map
+from fdacore.steps.som import SomStep
+
+SHOWN_TARGETS = 6
+_MAP_CURVES = 1500
+_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+_HEXAGON = np.array([[np.sin(a), np.cos(a)] for a in np.arange(6) * np.pi / 3]) / np.sqrt(3)
+
+
+def unit_curves(model: Fitted, channel: str | None = None) -> Sheet:
+    """Each unit's curves with their median in bold. Every cell has its own vertical scale."""
+    found = findings_of(model)
+    shown, trained = found.channel(channel), trained_map(found)
+    lines = shown.viewed if shown.view_is_on_axis else shown.original
+    corners = _cell_corners(trained)
+    columns, rows = corners.max(axis=0) + 1
+    width = min(2 * PANEL[0], 2.2 * max(columns, 2))
+    sheet = Sheet(1, (width, min(0.72 * width * rows / columns, 9) + 0.42))
+    axes = sheet.canvas_panel(shown.titled(f"Each unit's curves: {lines.label}"))
+    axes.set(xlim=(0, columns), ylim=(rows, 0))
+
+    owners, units = unit_clusters(found), found.column("unit")
+    fills = to_rgba_array([colour(owner) for owner in owners], alpha=0.11)
+    cells = corners[:, None] + 0.5 + 0.96 * _SQUARE
+    axes.add_collection(PolyCollection(list(cells), facecolors=fills, linewidths=0))
+
+    points = thin(len(lines.x), int(max(1500 / columns, 30)))
+    across = (lines.x[points] - lines.x[0]) / np.ptp(lines.x)
+    across = 1 - across if lines.scale.name == "wavenumber" else across
+    curves, medians, drawn = [], [], []
+    for unit in np.unique(units):
+        members = np.flatnonzero(units == unit)
+        few = members[: max(min(_MAP_CURVES // len(corners), 40), 2)]
+        median = np.median(lines.values[members][:, points], axis=0)
+        *own, middle = _in_cell(
+            across, np.vstack([lines.values[few][:, points], median]), corners[unit]
+        )
+        curves += own
+        medians.append(middle)
+        drawn += [colour(cluster) for cluster in found.column("cluster")[few]]
+    axes.add_collection(LineCollection(curves, colors=drawn, linewidths=0.6, alpha=0.45))
+    bold = [colour(owner) for owner in owners[np.unique(units)]]
+    axes.add_collection(LineCollection(medians, colors=bold, linewidths=min(2.2, 16 / columns)))
+    _number_cells(axes, corners, owners, every=len(corners) <= 30)
+    return sheet
+
+
+def unit_targets(model: Fitted, *targets: str) -> Sheet:
+    """Each target's minimum, mean and maximum by unit, over all curves."""
+    found = findings_of(model, targets=targets)
+    if not found.targets:
+        raise InputError("Name a column of numbers to draw, as in unit_targets(model, 'fat').")
+    names, owners = list(found.targets)[:SHOWN_TARGETS], unit_clusters(found)
+    units = found.assigned["unit"].to_numpy()
+    in_line = min(trained_map(found).shape) == 1
+    sheet = Sheet(len(names))
+    for name in names:
+        values = pd.Series(np.asarray(found.targets[name], float))
+        known = (units >= 0) & np.isfinite(values)
+        spans = values[known].groupby(units[known]).agg(["min", "mean", "max"])
+        if not in_line:  # A grid has no order of its own.
+            spans = spans.assign(owner=owners[spans.index]).sort_values(["owner", "mean"])
+        x = spans.index if in_line else np.arange(len(spans))
+        colours = [colour(owner) for owner in owners[spans.index]]
+        axes = sheet.panel(
+            f"{name} by unit", "unit" if in_line else "units, by cluster and mean", name
+        )
+        thickness = float(np.clip(100 / max(len(spans), 1), 0.6, 5))
+        axes.vlines(x, spans["min"], spans["max"], colours, lw=thickness, alpha=0.45)
+        axes.scatter(x, spans["mean"], (1.5 + thickness) ** 2, colours, linewidths=0, zorder=3)
+        if in_line:
+            axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
+        elif len(spans):
+            middles = pd.Series(x).groupby(spans["owner"].to_numpy()).mean()
+            axes.set_xticks(middles, middles.index.astype(str))
+    return sheet
+
+
+def unit_distances(model: Fitted) -> Sheet:
+    """The U-matrix, dark where neighbouring units differ, and the number of curves on each unit."""
+    found = findings_of(model)
+    trained, units = trained_map(found), found.assigned["unit"].to_numpy()
+    hits = np.bincount(units[units >= 0], minlength=len(trained.hits))
+    outline = _HEXAGON if trained.topology == "hexagonal" else _SQUARE
+    centres = trained.positions[:, None]
+    sheet = Sheet(2, (PANEL[0], 3.7))
+
+    def grid(title: str, note: str, cells: PolyCollection) -> Axes:
+        axes = sheet.canvas_panel(title)
+        axes.add_collection(cells)
+        axes.margins(0.005)
+        axes.set_aspect("equal", anchor="NW")
+        axes.invert_yaxis()
+        axes.text(1.03, 1, note, transform=axes.transAxes, va="top", **lettering(8, MUTED))
+        left, bottom, width, height = axes.get_position(original=True).bounds
+        axes.set_position((left, bottom, 0.78 * width, height))
+        return axes
+
+    gaps = trained.u_matrix()
+    shades = PolyCollection(list(centres + outline), array=gaps, cmap="Greys", edgecolors="white")
+    shades.set(norm=Normalize(0, 1.1 * gaps.max() or 1), linewidth=0.5)
+    note = f"black: {gaps.max():.2g}\nwhite: 0"
+    grid("Distance to neighbouring units (U-matrix)", note, shades)
+
+    note = f"full cell:\n{hits.max():,} curves"
+    blank = PolyCollection(list(centres + outline), fc=WASH, ec="white", lw=0.5)
+    axes = grid("Curves on each unit (hits)", note, blank)
+    marks = centres + 0.92 * np.sqrt(hits / hits.max())[:, None, None] * outline
+    fills = [colour(owner) for owner in unit_clusters(found)]
+    axes.add_collection(PolyCollection(list(marks), facecolors=fills, linewidths=0))
+    return sheet
+
+
+def trained_map(found: Findings) -> Map:
+    return found.sample.step(SomStep).map
+
+
+def unit_clusters(found: Findings) -> Ints:
+    """The cluster of most of each unit's curves, or -1 for an empty unit."""
+    pairs = found.assigned[found.assigned["unit"] >= 0].value_counts(sort=False)
+    commonest = pairs.sort_index().sort_values(kind="stable").reset_index().groupby("unit").last()
+    return (
+        commonest["cluster"].reindex(range(len(trained_map(found).hits)), fill_value=-1).to_numpy()
+    )
+
+
+def _cell_corners(trained: Map) -> Floats:
+    """A line of units is wrapped like text."""
+    count = len(trained.hits)
+    if min(trained.shape) > 1:
+        return np.column_stack([trained.positions[:, 0], np.arange(count) // trained.shape[1]])
+    row, column = np.divmod(np.arange(count), max(5, int(np.sqrt(count))))
+    return np.column_stack([column, row]).astype(float)
+
+
+def _in_cell(across: Floats, values: Floats, corner: Floats) -> Floats:
+    span = np.ptp(values)
+    down = (values.max() - values) / span if span else np.full(values.shape, 0.5)
+    return corner + 0.08 + 0.84 * np.stack(np.broadcast_arrays(across, down), axis=-1)
+
+
+def _number_cells(axes: Axes, corners: Floats, owners: Ints, every: bool) -> None:
+    """The cluster's number on every cell, or on the middle one of each cluster."""
+    for owner in np.unique(owners[owners >= 0]):
+        own = corners[owners == owner]
+        middle = np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()
+        for x, y in own if every else own[[middle]]:
+            tag = {"fc": colour(owner), "ec": "none", "pad": 2}
+            style = lettering(8, ink_on(colour(owner)))
+            axes.annotate(
+                str(owner),
+                (x + 0.02, y + 0.02),
+                (2, -2),
+                textcoords="offset points",
+                va="top",
+                bbox=tag,
+                **style,
+            )

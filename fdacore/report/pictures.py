@@ -1,0 +1,74 @@
+"""Figures as small PNG files, one a panel, so that a page can wrap them on a narrow screen."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from fdacore.figures.sheet import Sheet
+
+DPI = 170
+# Text makes up the rest of 5 MB, after base64 has added a third.
+MOST_BYTES = 3_200_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    title: str
+    inches: tuple[float, float]
+
+    @property
+    def address(self) -> str:
+        return "data:image/png;base64," + b64encode(self.png).decode()
+
+
+def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
+    """Each sheet's panels, as sharp as the page's size allows."""
+    dpi = DPI if sum(len(sheet.titles) for sheet in sheets.values()) < 80 else 120
+    while True:
+        cut = {name: _panels(sheet, dpi) for name, sheet in sheets.items()}
+        size = sum(len(picture.png) for panels in cut.values() for picture in panels)
+        if size <= MOST_BYTES:
+            return cut
+        dpi = int(0.9 * dpi * (MOST_BYTES / size) ** 0.6)
+
+
+def side_by_side(panels: list[Picture]) -> bytes:
+    """One PNG file of panels of the same size."""
+    images = [np.asarray(Image.open(BytesIO(panel.png)).convert("RGB")) for panel in panels]
+    return _png(Image.fromarray(np.hstack(images)))
+
+
+def _panels(sheet: Sheet, dpi: int) -> list[Picture]:
+    sheet.set_dpi(dpi)
+    canvas = FigureCanvasAgg(sheet)
+    with warnings.catch_warnings():
+        # The page repeats names as text, in the reader's own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        canvas.draw()  # type: ignore[no-untyped-call]
+    pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+    width, height = (int(side * dpi) - 1 for side in sheet.panel_size)
+    panels = []
+    for place, title in enumerate(sheet.titles):
+        left, top = (int(edge * dpi) for edge in sheet.box(place)[:2])
+        image = Image.fromarray(pixels[top : top + height, left : left + width]).convert("RGB")
+        panels.append(Picture(_png(image), title, sheet.panel_size))
+    return panels
+
+
+def _png(image: Image.Image) -> bytes:
+    """With a palette, a third of the size."""
+    indexed = image.quantize(255, Image.Quantize.FASTOCTREE)
+    # The palette holds averages, so white would come out a little grey.
+    palette = np.reshape(indexed.getpalette() or [], (-1, 3))
+    palette[palette.min(axis=1) >= 250] = 255
+    indexed.putpalette(palette.ravel().tolist())
+    file = BytesIO()
+    indexed.save(file, "png", compress_level=4)
+    return file.getvalue()
