@@ -8,10 +8,9 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fdacore.arrays import Floats, Ints
-from fdacore.simd import LANES, bits, count_bits, full, load, lowest, minimum, store
+from fdacore.simd import LANES, SUMS, bits, count_bits, full, load, lowest, minimum, store
 
-_TILE = 4  # Rows whose sums stay in registers together.
-BLOCK = 6 * _TILE  # Rows that share a panel of candidates while it is in the fastest cache.
+BLOCK = 24  # Rows that share a panel of candidates while it is in the fastest cache.
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
@@ -83,15 +82,17 @@ def search(
 def _score(block: Floats, size: int, panels: Floats, scores: Floats) -> None:
     width, minima = block.shape[1], len(panels)
     for panel in range(len(panels)):
-        for first in range(0, size, _TILE):
+        for first in range(0, size, SUMS):
             a = b = c = d = load(panels, (panel, width, 0))
             for feature in range(width):
                 column = load(panels, (panel, feature, 0))
                 a = a + column * block[first, feature]
                 b = b + column * block[first + 1, feature]
-                c = c + column * block[first + 2, feature]
-                d = d + column * block[first + 3, feature]
-            for row, score in ((first, a), (first + 1, b), (first + 2, c), (first + 3, d)):
+                if SUMS == 4:
+                    c = c + column * block[first + 2, feature]
+                    d = d + column * block[first + 3, feature]
+            for offset in range(SUMS):
+                row, score = first + offset, (a, b, c, d)[offset]
                 store(scores, (row, panel, 0), score)
                 store(scores, (row, minima, 0), minimum(score, load(scores, (row, minima, 0))))
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
@@ -23,6 +23,10 @@ from fdacore.arrays import Floats
 LANES = 32  # In a vector of float32.
 DOUBLES = 16  # In a vector of float64.
 WORDS = 8  # In a vector of int64.
+
+# How many running sums of float32 vectors fit in the registers. It changes speed, never results.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+SUMS = 4 if "+avx512f" in _FEATURES else 2
 
 # What an intrinsic returns: its signature, and a function that emits its instructions.
 Typed = tuple[Any, Callable[..., Any]]

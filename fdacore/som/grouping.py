@@ -31,7 +31,7 @@ def _weighted_ward(points: Floats, counts: Ints, k: int) -> Ints:
         kept = cheapest.argmin()
         gone = costs[kept].argmin()
         # A merger costs no less than its cheaper part, so only the pair's partners need a new look.
-        stale = (cheapest == np.minimum(costs[kept], costs[gone])) & np.isfinite(cheapest)
+        stale = (cheapest >= np.minimum(costs[kept], costs[gone])) & np.isfinite(cheapest)
         costs[kept] = costs[:, kept] = (
             (sizes + sizes[kept]) * costs[kept]
             + (sizes + sizes[gone]) * costs[gone]

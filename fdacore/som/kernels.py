@@ -5,9 +5,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fdacore.arrays import Floats, Ints
-from fdacore.simd import LANES, bits, full, load, lowest, minimum, store, where
-
-UNITS_TOGETHER = 4  # Units whose sums stay in registers together.
+from fdacore.simd import LANES, SUMS, bits, full, load, lowest, minimum, store, where
 
 
 @njit(nogil=True, cache=True)
@@ -25,23 +23,25 @@ def add_by_unit(rows: Floats, winners: Ints, totals: Floats) -> None:
 def rough_winners(panels: Floats, terms: Floats, winners: Floats) -> None:
     """For each lane of the panels, the unit with the least |p|^2 - 2 x.p.
 
-    A row of `terms` holds -2 p on the leading axes, then |p|^2.
+    A row of `terms` holds -2 p on the leading axes, then |p|^2. Rows come in fours.
     """
     axes = terms.shape[1] - 1
     for panel in range(len(panels)):
         least, winner = full(np.inf), full(0)
-        for first in range(0, len(terms), UNITS_TOGETHER):
-            i, j, k, m = first, first + 1, first + 2, first + 3
-            a, b = full(terms[i, axes]), full(terms[j, axes])
-            c, d = full(terms[k, axes]), full(terms[m, axes])
+        for first in range(0, len(terms), SUMS):
+            a, b = c, d = full(terms[first, axes]), full(terms[first + 1, axes])
+            if SUMS == 4:
+                c, d = full(terms[first + 2, axes]), full(terms[first + 3, axes])
             for axis in range(axes):
                 column = load(panels, (panel, axis, 0))
-                a = a + column * terms[i, axis]
-                b = b + column * terms[j, axis]
-                c = c + column * terms[k, axis]
-                d = d + column * terms[m, axis]
-            for unit, score in ((i, a), (j, b), (k, c), (m, d)):
-                winner = where(score < least, full(unit), winner)
+                a = a + column * terms[first, axis]
+                b = b + column * terms[first + 1, axis]
+                if SUMS == 4:
+                    c = c + column * terms[first + 2, axis]
+                    d = d + column * terms[first + 3, axis]
+            for offset in range(SUMS):
+                score = (a, b, c, d)[offset]
+                winner = where(score < least, full(first + offset), winner)
                 least = minimum(score, least)
         store(winners, (panel, 0), winner)
 

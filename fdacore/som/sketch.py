@@ -6,7 +6,7 @@ import numpy as np
 
 from fdacore.arrays import Floats, Ints
 from fdacore.simd import LANES, as_panels
-from fdacore.som.kernels import UNITS_TOGETHER, rough_winners
+from fdacore.som.kernels import rough_winners
 from fdacore.som.start import Axes
 
 # Both are measured against the step between neighbouring prototypes.
@@ -52,7 +52,7 @@ def rough_search(
     kept = rotated[:, : max(np.sum(lost > _LOST * step) + 1, np.sum(inviting))]
 
     units = len(kept)
-    terms = np.zeros((units + -units % UNITS_TOGETHER, kept.shape[1] + 1), np.float32)
+    terms = np.zeros((units + -units % 4, kept.shape[1] + 1), np.float32)  # Padded to fours.
     terms[:units, :-1], terms[:units, -1] = -2 * kept, np.square(kept).sum(axis=1)
     terms[units:, -1] = np.inf
     return RoughSearch(terms)
