@@ -11,7 +11,8 @@ from fdacore.tasks.caching import StepLog
 from fdacore.tasks.ingest import Ingested, ingest, naming_curves
 from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
-from fdacore.tasks.results import Results, evaluate
+from fdacore.tasks.report import Reported, report
+from fdacore.tasks.results import evaluate
 from fdacore.tasks.steps import cholesky, choose, cluster, indices, smooth, som
 from fdacore.tasks.workers import dask_workers
 
@@ -29,7 +30,7 @@ def run_flow(
     return publish(out, "run", results.files, results.metrics | {"steps": log.steps})
 
 
-def train(log: StepLog, curves: Ingested, settings: Settings) -> Results:
+def train(log: StepLog, curves: Ingested, settings: Settings) -> Reported:
     with naming_curves(curves):
         choice = log.run(choose, curves.signal, settings.recipe()).choice
         recipe = choice.recipe
@@ -39,4 +40,6 @@ def train(log: StepLog, curves: Ingested, settings: Settings) -> Results:
         views = [smoothed, coordinates, indexed]
         mapped = log.run(som, views, recipe.for_som())
         clustered = log.run(cluster, [*views, mapped], recipe.for_cluster())
-        return log.run(evaluate, curves, [*views, mapped, clustered], settings, choice)
+        steps = [*views, mapped, clustered]
+        results = log.run(evaluate, curves, steps, settings, choice)
+        return log.run(report, curves, steps, results)
