@@ -1,6 +1,6 @@
 """The part of the axis that a model covers, and what follows from it: basis, grid and coverage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +39,8 @@ class Domain(State):
     """The training points of each kept range."""
     period: float | None = None
     """Set if the curves are periodic."""
+    columns: Ints | None = None
+    """If bare ends were trimmed: for each point of the untrimmed ranges, the nearest kept one."""
 
     @cached_property
     def axis(self) -> Floats:
@@ -89,6 +91,10 @@ class Domain(State):
         nearest = np.searchsorted(axis, self.axis - slack).clip(max=len(axis) - 1)
         return np.where(abs(axis[nearest] - self.axis) <= slack, values[:, nearest], np.nan)
 
+    def untrim(self, values: Floats) -> Floats:
+        """The values with trimmed ends held, so that all channels have the same columns."""
+        return values if self.columns is None else values[:, self.columns]
+
     def reach(self, axis: Floats, values: Floats) -> Reach:
         counts, spans, gaps, infinite = extents(axis, self._bounds(axis), values)
         step = max(np.diff(piece).max() for piece in self.pieces)
@@ -126,14 +132,15 @@ class Domain(State):
 
 def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
     """The ranges asked for, each trimmed to the points at which some curve has a value."""
-    observed = ~np.isnan(sample[:1]).all(axis=0)
+    observed: Bools = ~np.isnan(sample[0])
     if not observed.all():
-        observed = ~np.isnan(sample).all(axis=0)
+        observed = ~np.isnan(np.fmax.reduce(sample, axis=0))
     if not observed.any():
         raise InputError("no curve has a value; check how the input is read with `fdacore inspect`")
-    pieces = []
+    pieces, columns = [], []
     for low, high in settings.intervals or [(-np.inf, np.inf)]:
-        found = np.flatnonzero(observed & (axis >= low) & (axis <= high))
+        inside = np.flatnonzero((axis >= low) & (axis <= high))
+        found = inside[observed[inside]]
         if len(found) < 2 and settings.range:
             raise InputError(
                 f"--range {low:g}:{high:g} holds fewer than 2 points with values; "
@@ -141,10 +148,12 @@ def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
             )
         if len(found) < 2:
             raise InputError("a curve needs 2 points or more, but all values lie at one point")
+        columns.append(inside.clip(found[0], found[-1]))
         pieces.append(axis[found[0] : found[-1] + 1].astype(float))
-    domain = Domain(tuple(pieces))
+    kept, nearest = np.unique(np.concatenate(columns), return_inverse=True)
+    domain = Domain(tuple(pieces), columns=nearest if len(kept) < len(nearest) else None)
     if settings.basis == "fourier":
-        return Domain(domain.pieces, _period(*domain.cut(axis, sample)))
+        return replace(domain, period=_period(*domain.cut(axis, sample)))
     return domain
 
 

@@ -51,7 +51,7 @@ class Smoothed:
     weights: Floats
     """Trapezoid weights of the grid. They sum to 1, with nothing for holes between ranges."""
     values: Floats | None = None
-    """The corrected values on the smoother's axis, gaps filled by the fit, if they were kept."""
+    """The corrected values on the training axis, gaps filled by the fit, if they were kept."""
 
     def derivative(self, order: int) -> Functions:
         """The curves (order 0), their slopes (1) or their curvatures (2)."""

@@ -39,7 +39,7 @@ class Fit:
     problem: Ints
     """0 for a usable curve, else an index into `PROBLEMS`; its coefficients are then 0."""
     values: Floats | None
-    """The corrected values on `Smoother.axis`, with gaps filled by the fit, if asked for."""
+    """If asked for: the corrected values on the training axis's kept ranges, with gaps filled."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Smoother(State):
         residual = np.where(usable, given.residuals(values, coefficients), 0.0)
         sets = [coefficients]
         if keep or self.corrections or self.differences:
-            values = self._fill(given.axis, values, coefficients, usable)
+            values = self.fill(given.axis, values, coefficients, usable)
             for correction in self.corrections:
                 values = correction.apply(self.domain, values)
             if self.corrections:
@@ -109,10 +109,11 @@ class Smoother(State):
         levels = sets[0][:, :1]
         variation = abs(sets[0] - levels * self.basis.constant).max(axis=1)
         flat = usable & (variation <= ROUNDING * abs(levels[:, 0]))
-        coefficients = np.stack(sets, axis=1)
-        return Fit(coefficients, residual, reach.span, flat, problem, values if keep else None)
+        coefficients, kept = np.stack(sets, axis=1), self.domain.untrim(values) if keep else None
+        return Fit(coefficients, residual, reach.span, flat, problem, kept)
 
-    def _fill(self, axis: Floats, values: Floats, coefficients: Floats, usable: Bools) -> Floats:
+    def fill(self, axis: Floats, values: Floats, coefficients: Floats, usable: Bools) -> Floats:
+        """The values on the smoother's own axis, taken from the fit where they are missing."""
         filled = np.array(self.domain.place(axis, values))
         filled[~usable] = 0.0
         gappy = np.isnan(filled).any(axis=1)
@@ -141,9 +142,10 @@ def fit_smoother(axis: Floats, sample: Floats, resolved: Smoothing) -> Smoother:
     smoother = Smoother(learn_fitter(domain, sample, resolved), resolved.fit == "pooled")
     if resolved.baseline or resolved.registration or resolved.scatter:
         most = int(np.clip(_REFERENCE_CELLS // len(domain.axis), 100, 2000))
-        fit = smoother.apply(domain.axis, sample[:most], keep_values=True)
-        assert fit.values is not None
-        values = prefix(fit.values, fit.problem == 0, most)
+        curves = prefix(sample, domain.reach(domain.axis, sample).usable, most)
+        fit = smoother.apply(domain.axis, curves)
+        values = smoother.fill(domain.axis, curves, fit.coefficients[:, 0], fit.problem == 0)
+        values = prefix(values, fit.problem == 0, most)
         smoother = replace(smoother, corrections=learn_corrections(domain, values, resolved))
     return replace(smoother, differences=resolved.derivatives == "differences")
 

@@ -204,3 +204,4 @@ def test_ends_that_no_curve_has_are_left_out(smooth):
     result = smooth([0, 1, 2, 3, 3 + 1e-9], [[np.nan, 1, 2, 3, np.nan]])
     assert list(result.smoother.axis) == [1, 2, 3]
     assert result.fit.coverage == 1
+    np.testing.assert_array_equal(result.fit.values, [[1, 1, 2, 3, 3]])
