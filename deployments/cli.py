@@ -7,13 +7,21 @@ from pkgutil import resolve_name
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
+from cyclopts.validators import Number
 
 from fdacore import __version__
 from fdacore.deployments.cli_options import AllOptions, GridOptions, ReadingOptions, settings_from
-from fdacore.deployments.terminal import comparison_summary, show, showing_progress, summary
+from fdacore.deployments.terminal import (
+    comparison_summary,
+    reproduction_summary,
+    show,
+    showing_progress,
+    summary,
+)
 from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
 from fdacore.reading.files import input_files
+from fdacore.reproduction.papers import MAX_SIMULATIONS, find_files
 from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
 from fdacore.tasks.inputs import subject_of
@@ -113,6 +121,26 @@ def compare(
     out = checked_out(required(inputs), out, "compare")
     parameters = {"inputs": list(inputs), "grid": Grid.model_validate(named), "settings": settings}
     show(comparison_summary(run_flow("compare:compare_flow", **parameters, out=out, dask=dask)))
+
+
+@app.command
+def reproduce(
+    *,
+    data: Annotated[
+        Path | None,
+        Parameter(help="Folder with growth.csv, canadian_weather.csv and phoneme.csv."),
+    ] = None,
+    out: Out = None,
+    simulations: Annotated[
+        int, Parameter(help="Draws of each scenario.", validator=Number(gte=1, lte=MAX_SIMULATIONS))
+    ] = 100,
+) -> None:
+    """Recompute the tables of the two papers, published beside measured."""
+    find_files(data)
+    out = (out or new_folder("reproduction")).absolute()
+    check_out(out, "reproduce")
+    metrics = run_flow("reproduce:reproduce_flow", out=out, data=data, simulations=simulations)
+    show(reproduction_summary(metrics))
 
 
 def required(inputs: tuple[Path, ...]) -> list[Path]:

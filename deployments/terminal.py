@@ -85,6 +85,14 @@ def comparison_summary(metrics: Mapping[str, Any]) -> Iterator[str]:
     yield from whereabouts(metrics)
 
 
+def reproduction_summary(metrics: Mapping[str, Any]) -> Iterator[str]:
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in metrics["verdicts"].items())
+    yield f"Published rows: {verdicts}. reproduction.md has the tables and the causes."
+    if metrics["skipped"]:
+        yield f"Skipped, since --data did not supply them: {', '.join(metrics['skipped'])}."
+    yield from whereabouts(metrics)
+
+
 def whereabouts(metrics: Mapping[str, Any]) -> Iterator[str]:
     yield ""
     if metrics["earlier_result"]:

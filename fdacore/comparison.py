@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.arrays import Floats
+from fdacore.arrays import Floats, Ints
 from fdacore.catalogue.methods import METHODS
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
@@ -30,14 +30,19 @@ def view_features(sample: Batch, recipe: Recipe) -> Floats:
     return fit_cholesky(sample, recipe.for_cholesky()).coordinates(sample)
 
 
+def cluster_features(features: Floats, recipe: Recipe) -> Ints:
+    """The clusters of a run, without its flags and stability."""
+    som = recipe.for_som()
+    trained = fit_map(features, som.map, som.seed) if METHODS[recipe.method].uses_map else None
+    problem = Problem(features, int(recipe.k), recipe.seed, recipe.tuning, trained)
+    return fit_method(recipe.method, problem).assign(features)
+
+
 def try_recipe(features: Floats, recipe: Recipe) -> xr.Dataset:
     """One candidate's clusters and time, or its reason for failing."""
     start = time.perf_counter()
     try:
-        som = recipe.for_som()
-        trained = fit_map(features, som.map, som.seed) if METHODS[recipe.method].uses_map else None
-        problem = Problem(features, int(recipe.k), recipe.seed, recipe.tuning, trained)
-        clusters, failure = fit_method(recipe.method, problem).assign(features), ""
+        clusters, failure = cluster_features(features, recipe), ""
     except (ValueError, ArithmeticError) as error:
         clusters, failure = np.full(len(features), -1), str(error)
     seconds = time.perf_counter() - start

@@ -8,26 +8,19 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.arrays import Floats, Ints
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import INDEX_VIEWS
+from fdacore.comparison import cluster_features, view_features
 from fdacore.curves import bare_signal
-from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
-from fdacore.methods.base import Problem
-from fdacore.methods.driver import fit_method
 from fdacore.reading.api import read
 from fdacore.reproduction.cases import Case, Data, PaperTable, data_name
 from fdacore.sampling import sample_rows, sort_keys
 from fdacore.scores import label_scores, target_rmse
 from fdacore.settings.options import make_settings, typed_options
-from fdacore.settings.tree import Recipe, SmoothPart
+from fdacore.settings.tree import IndicesPart, Measure, Recipe, SmoothPart
 from fdacore.simulations import simulate
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.indices import fit_indices
 from fdacore.steps.smooth import fit_smooth
-from fdacore.steps.som import fit_som
 
 
 def measure(table: PaperTable, files: Mapping[str, Path], simulations: int) -> pd.DataFrame:
@@ -71,35 +64,26 @@ def _recipes(case: Case, n_classes: int) -> list[Recipe]:
 
 
 class Trial:
-    """One sample of curves, on which many recipes share their smoothing and features."""
+    """One sample of curves, on which many recipes share their smoothing and indices."""
 
     def __init__(self, curves: xr.Dataset) -> None:
         signal = bare_signal(curves).assign_coords(curve=np.arange(curves.sizes["curve"]))
         rows = sample_rows(sort_keys(signal), signal["signal"][0].size)
         self._sample = Batch(signal).take(rows)
         self._columns = curves.isel(curve=rows).coords
-        self._smoothed = cache(self._smooth)
+        self._prepared = cache(self._prepare)
 
     @property
     def n_classes(self) -> int:
         return len(np.unique(self._columns.get("label", ())))
 
     def scores(self, recipe: Recipe) -> Mapping[str, float | None]:
-        clusters = self._cluster(recipe)
+        batch = self._prepared(recipe.for_smooth(), recipe.measure)
+        clusters = cluster_features(view_features(batch, recipe), recipe)
         if "label" in self._columns:
             return label_scores(self._columns["label"].to_numpy(), clusters)
         return {"fat_rmse": target_rmse(self._columns["fat"].to_numpy(), clusters)}
 
-    def _smooth(self, part: SmoothPart) -> Batch:
-        return self._sample.then(fit_smooth(self._sample, part))
-
-    def _cluster(self, recipe: Recipe) -> Ints:
-        """As a run would, less the flags and stability that no table shows."""
-        batch = self._smoothed(recipe.for_smooth())
-        if recipe.view in INDEX_VIEWS:
-            batch = batch.then(fit_indices(batch, recipe.for_indices()))
-        else:
-            batch = batch.then(fit_cholesky(batch, recipe.for_cholesky()))
-        line = fit_som(batch, recipe.for_som()).map if METHODS[recipe.method].line_map else None
-        problem = Problem(batch.features, int(recipe.k), recipe.seed, recipe.tuning, line)
-        return fit_method(recipe.method, problem).assign(batch.features)
+    def _prepare(self, part: SmoothPart, measure: Measure) -> Batch:
+        batch = self._sample.then(fit_smooth(self._sample, part))
+        return batch.then(fit_indices(batch, IndicesPart(columns=(), measure=measure)))

@@ -11,8 +11,9 @@ from fdacore.reproduction.papers import PAPERS, TABLES
 
 RAND_MARGIN = 0.02
 ERROR_MARGIN = 0.02  # A share of the published error.
-MISSED = "not reproduced"
+BETTER, MET, MISSED = "better", "reproduced", "not reproduced"
 
+_WHOSE = ["paper", "here"]
 _HEADINGS = {"purity": "purity", "f_measure": "F-measure", "rand": "Rand", "fat_rmse": "fat error"}
 
 
@@ -25,7 +26,7 @@ def judge(measured: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         (rows["measured"] - rows["published"]) / RAND_MARGIN,
     )
     deciding = rows["score"] == rows["table"].map(lambda name: TABLES[name].scores[-1])
-    verdicts = np.select([lead > 1, lead >= -1, lead < -1], ["better", "reproduced", MISSED], "")
+    verdicts = np.select([lead > 1, lead >= -1, lead < -1], [BETTER, MET, MISSED], "")
     return rows.assign(verdict=np.where(deciding, verdicts, ""))
 
 
@@ -41,16 +42,16 @@ def page(rows: pd.DataFrame, simulations: int) -> str:
 
 def _summary(rows: pd.DataFrame, simulations: int) -> list[str]:
     counts, missed = rows["verdict"].value_counts(), rows[rows["verdict"] == MISSED]
+    judged, met, better = (rows["verdict"] != "").sum(), counts.get(MET, 0), counts.get(BETTER, 0)
     return [
         f"Written by `fdacore reproduce`, with {simulations} simulations of each scenario and 50"
-        " curves a model. reproduction.csv, written beside it, has each row's command-line options."
-        " No fit has a penalty, k-means has 20 starts on the simulations, and the indices count grid"
+        " curves a model. The reproduction.csv that it writes has each row's command-line options."
+        " No fit has a penalty, k-means has 20 starts (100 under d_K), and the indices count grid"
         " points equally, as their authors' R package does. The published times are left out.",
-        f"A row is reproduced if its Rand index is within {RAND_MARGIN} of the published one, or its"
-        f" error for fat within {ERROR_MARGIN:.0%}. Of {(rows['verdict'] != '').sum()} rows with a"
-        f" published figure, {counts.get('reproduced', 0)} are reproduced, {counts.get('better', 0)}"
-        f" come out better, and these {len(missed)} are not reproduced. The note under each table"
-        " says what is known of the cause.",
+        f"A row is reproduced if its Rand index is within {RAND_MARGIN} of the published one, or"
+        f" its error for fat within {ERROR_MARGIN:.0%}. Of {judged} rows with a published figure,"
+        f" {met} are reproduced, {better} come out better, and the {len(missed)} below are not"
+        " reproduced. The note under each table says what is known of the cause.",
         _markdown(
             ["table", "row", "published", "measured"],
             (
@@ -64,17 +65,18 @@ def _summary(rows: pd.DataFrame, simulations: int) -> list[str]:
 def _section(table: PaperTable, rows: pd.DataFrame) -> list[str]:
     if rows.empty:
         return [f"Skipped: give `--data` a folder that holds {table.needs[0]}.csv."]
-    cells = rows.assign(paper=rows.apply(_published, axis=1), own=rows.apply(_measured, axis=1))
+    cells = rows.assign(paper=rows.apply(_published, axis=1), here=rows.apply(_measured, axis=1))
     if rows["published"].notna().any():
-        header = ["", *(f"{_HEADINGS[s]}, {w}" for s in table.scores for w in ("paper", "here")), ""]
+        pairs = (f"{_HEADINGS[score]}, {whose}" for score in table.scores for whose in _WHOSE)
+        header = ["", *pairs, ""]
         lines = [
-            [str(case), *part[["paper", "own"]].to_numpy().ravel(), part["verdict"].iloc[-1]]
+            [str(case), *part[_WHOSE].to_numpy().ravel(), part["verdict"].iloc[-1]]
             for case, part in cells.groupby("case", sort=False)
         ]
     else:
         down, across = ("case", "score") if len(table.scores) > 1 else ("data", "case")
         header = ["", *(_HEADINGS.get(name, name) for name in cells[across].unique())]
-        lines = [[str(name), *part["own"]] for name, part in cells.groupby(down, sort=False)]
+        lines = [[str(name), *part["here"]] for name, part in cells.groupby(down, sort=False)]
     return [_markdown(header, lines), *filter(None, [table.note])]
 
 

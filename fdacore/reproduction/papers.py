@@ -5,10 +5,11 @@ from pathlib import Path
 from fdacore.errors import InputError
 from fdacore.reproduction import pulido, rossi
 
+MAX_SIMULATIONS = 1000
+
 PAPERS = {
-    "Rossi, Conan-Guez and El Golli: Clustering Functional Data with the SOM algorithm": rossi.TABLES,
-    "Pulido, Franco-Pereira and Lillo: Machine learning and statistical methods for clustering in"
-    " FDA (slides, 2021)": pulido.TABLES,
+    "Rossi, Conan-Guez and El Golli: the SOM on functional data": rossi.TABLES,
+    "Pulido, Franco-Pereira and Lillo: clustering by indices": pulido.TABLES,
 }
 TABLES = {name: table for tables in PAPERS.values() for name, table in tables.items()}
 

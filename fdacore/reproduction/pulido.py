@@ -60,7 +60,7 @@ def _others(study: int, *scenarios: Data) -> PaperTable:
 _LARGE_RHO = (
     "With a large rho, d_rho whitens nearly every component, which hides the groups. The published"
     " gain comes from the R package gmfd, which pairs unweighted eigenvectors with trapezoid inner"
-    " products and so lets the curves' end points into the distance. fdacore keeps to the definition."
+    " products and so lets the curves' end points into the distance. That is not imitated here."
 )
 _RECONSTRUCTED = (
     "Test-based k-means is a reconstruction, made without its paper. It matches the simulations but"
@@ -76,7 +76,8 @@ TABLES = {
         _indices("kernel-polynomial", "_.EIHI", 4, 0.924, 0.859, 0.860),
         _indices("kmeans", "_.EIHI", 4, 0.923, 0.857, 0.858),
         note="4 B-splines. The authors' script gives both groups the same noise, which adds about"
-        " 0.01; here all curves are independent. The slides give no degree for the polynomial.",
+        " 0.01; here all curves are independent. The slides give neither degree nor scale for"
+        " the polynomial kernel; here it is quadratic.",
     ),
     "S1-4-functional": _simulated(
         (1, 4),
@@ -93,7 +94,7 @@ TABLES = {
         _test_based("ward", 0.500, 0.498, 0.495),
         _test_based("kmeans", 0.500, 0.498, 0.495),
         _test_based("random", 0.500, 0.502, 0.495),
-        note="Both are at chance. A published purity of exactly 0.5 is what shared noise gives.",
+        note="Both are at chance. The published purity of exactly 0.5 points to the shared noise.",
     ),
     "S10-12-indices": _simulated(
         (10, 12),
@@ -131,7 +132,8 @@ TABLES = {
         _indices("kmeans", "_d.MEI", 4, 0.986, 0.973, 0.982),
         _indices("svc-kmeans", "_dd2.MEI", 4),
         note='4 B-splines. The slides head this table "S 10-12", and list k-means on `_dd2.MEI`'
-        " twice, which is read here as once for each distance.",
+        " twice with equal figures, perhaps once for each distance. The Mahalanobis distance does"
+        " not give them: it weighs the direction that holds only noise as much as the others.",
     ),
     "S13-15-functional": _simulated(
         (13, 14, 15),

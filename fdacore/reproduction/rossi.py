@@ -47,9 +47,9 @@ _ONLINE_TABLE = PaperTable(
     ),
     ("fat_rmse",),
     "The paper's rule, the width falling from 3 to 0.1; the paper gives no schedule. Its figures"
-    " for centred curves and for `d2` lie at or past the lucky end of the seeds' range, so a typical"
-    " run does not reach them. Its gaps between functional and multivariate views are too small to"
-    " tell from the effect of the seed and the schedule.",
+    " for centred curves and for `d2` lie at or past the lucky end of the seeds' range, so a"
+    " typical run does not reach them. Its gaps between functional and multivariate views are too"
+    " small to tell from the effect of the seed and the schedule.",
 )
 
 _PHONEME_TABLE = PaperTable(

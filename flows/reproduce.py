@@ -1,0 +1,37 @@
+"""The tables of the two papers, published beside measured."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from prefect import flow
+from pydantic import Field
+
+from fdacore.reproduction.papers import MAX_SIMULATIONS, TABLES, find_files
+from fdacore.tasks.caching import StepLog
+from fdacore.tasks.inputs import Inputs
+from fdacore.tasks.publishing import check_out, publish
+from fdacore.tasks.reproduce import measure_table, write_page
+
+
+@flow(name="reproduce-papers", flow_run_name="reproduce the papers", result_serializer="json")
+def reproduce_flow(
+    out: Path,
+    data: Path | None = None,
+    simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)] = 100,
+) -> dict[str, Any]:
+    """Recompute the papers' tables. Those whose data set is not in the folder are skipped."""
+    check_out(out, "reproduce")
+    files, log = find_files(data), StepLog("for the reproduction")
+    tables = {
+        name: log.run(
+            measure_table.with_options(name=name),
+            name,
+            Inputs.of([files[needed] for needed in table.needs]),
+            simulations,
+        )
+        for name, table in TABLES.items()
+        if files.keys() >= set(table.needs)
+    }
+    results = log.run(write_page, tables, simulations)
+    facts = {"skipped": [name for name in TABLES if name not in tables], "steps": log.steps}
+    return publish(out, "reproduce", results.files, results.metrics | facts)
