@@ -29,7 +29,7 @@ _LONG_NAMES = {
     "index_features": "the index view",
     "unit": "nearest unit of the map, or -1",
     "cluster": "cluster, or -1 for a curve that cannot be used",
-    "confidence": "share of the curve's neighbours that are in its cluster, times its coverage",
+    "confidence": "share of the curve's neighbours that are in its cluster, less for low coverage",
     "novelty": "remoteness from the training curves; above 1 the curve is novel",
     "flags": "what is unusual about the curve",
     "MEI_in_cluster": "modified epigraph index within the curve's cluster",

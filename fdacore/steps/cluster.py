@@ -51,7 +51,8 @@ class ClusterStep(Step):
             batch.data["flat"].to_numpy(),
         )
         flags = sum(flag.astype(np.int8) << bit for bit, flag in enumerate(raised))
-        confidence = confidence * batch.data["coverage"].to_numpy()
+        # Where a curve has no points its shape is a prediction, which counts for half.
+        confidence = confidence * (1 + batch.data["coverage"].to_numpy()) / 2
         variables = {
             "cluster": ("curve", np.where(fitted, self.numbers[clusters], -1).astype(np.int32)),
             "confidence": ("curve", np.where(fitted, confidence, np.nan)),
