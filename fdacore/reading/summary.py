@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from fdacore.settings.reading import Reading
+
 
 class Dropped(BaseModel):
     """Rows, cells or points of the input that are in no curve, and why."""
@@ -31,6 +33,9 @@ class Summary(BaseModel):
     set_aside: tuple[str, ...] = ()
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()
+    for_new_files: Reading = Reading()
+    """The options for later files of this kind: no label or target is needed, none can become
+    signal, and what this input settled (its date order, say) stays settled."""
 
     def lines(self) -> list[str]:
         """The summary as plain sentences."""

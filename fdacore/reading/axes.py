@@ -1,0 +1,137 @@
+"""Axes from labels such as `850`, `X850`, `850 nm`, `wl1`, `00:15` and `Jan`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from fdacore.arrays import Bools, Floats
+from fdacore.reading import names
+from fdacore.reading.cells import matches, to_numbers
+from fdacore.reading.context import Context
+from fdacore.reading.dates import MOMENT, MONTHS, moments, past_midnight
+from fdacore.reading.parts import Array, Axis
+
+_NUMBERED = re.compile(
+    r"(.*?)((?:(?<![^\s_(=X])-)?\d+:\d\d|(?:(?<![^\s_(=X])-)?\d+(?:[.,]\d+)?)"
+    r"(\D*(?:cm\^?-1|1/cm)\W*|\D*)"
+)
+_MONTH = re.compile(f"({'|'.join(MONTHS)})(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?", re.I)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The cells of a header or column that spell an axis."""
+
+    places: dict[str, list[int]]
+    """The cells of each channel: headers `x1..x9, y1..y9` make two."""
+    axis: Axis
+    affix: str = ""
+    """The words around the numbers."""
+
+    @property
+    def cells(self) -> list[int]:
+        return [place for places in self.places.values() for place in places]
+
+    def without(self, points: Bools) -> "Labels":
+        places = {name: np.array(cells)[~points].tolist() for name, cells in self.places.items()}
+        return replace(self, places=places, axis=self.axis.take(~points))
+
+    @property
+    def names_points(self) -> bool:
+        """Whether the labels themselves say that they are places on an axis."""
+        return (
+            self.axis.name != "x"
+            or names.is_spectral(self.affix)
+            or (self.affix in names.POINT_PREFIX)
+        )
+
+    @property
+    def names_curves(self) -> bool:
+        return self.affix in names.ID or self.affix in names.CURVE_PREFIX
+
+
+def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
+    """The largest family of labels that differ only in a number or a time."""
+    text = pa.array(cells, pa.string())
+    numbers = to_numbers(text, decimal)
+    families: dict[str, list[int]] = defaultdict(list)
+    spelt = cells.copy()
+    is_moment = matches(text, MOMENT)
+    for place, cell in enumerate(cells):
+        if np.isfinite(numbers[place]) or (cell and is_moment[place]):
+            families[":" if is_moment[place] else ""].append(place)
+        elif month := _MONTH.fullmatch(cell):
+            spelt[place] = str(MONTHS.index(month[1].lower()) + 1)
+            families["month"].append(place)
+        elif len(cell) < 100 and (found := _NUMBERED.fullmatch(cell)):
+            spelt[place] = found[2].replace(",", ".")
+            families[f"{found[1]} {found[3]}".strip(" _.-")].append(place)
+    if not families:
+        return None
+    affix, places = max(families.items(), key=lambda family: len(family[1]))
+    axis = _axis(spelt[places], affix, decimal if affix == "" else "point", context)
+    if axis is None:
+        return None
+    channels = {k: v for k, v in families.items() if np.array_equal(spelt[v], spelt[places])}
+    return Labels(channels if len(channels) > 1 else {"": places}, axis, affix.strip(":"))
+
+
+def _axis(spelt: Array, affix: str, decimal: str, context: Context) -> Axis | None:
+    if all(re.fullmatch(r"([01]\d|2[0-4])[0-5][05]", cell) for cell in spelt) and (
+        min(spelt) <= "0100" and max(spelt) >= "2300"
+    ):
+        spelt = np.array([f"{cell[:2]}:{cell[2:]}" for cell in spelt], dtype=object)
+    numbers = to_numbers(pa.array(spelt, pa.string()), decimal)
+    if np.isnan(numbers).any():
+        axis = moments(spelt, context)
+        return axis if axis is None or axis.is_calendar else past_midnight(axis)
+    axis = captioned(Axis(numbers), affix)
+    # `wl1, wl2, ...` counts an instrument's channels; it does not give their wavelengths.
+    is_count = axis.name.startswith("wave") and counts_up(numbers)
+    return Axis(numbers) if is_count else replace(axis, long_name="")
+
+
+def captioned(axis: Axis, caption: str) -> Axis:
+    """The axis with the name and units that its caption gives, unless it has its own."""
+    if axis.name != "x":
+        return axis
+    name, units = names.axis_meaning(caption)
+    return replace(axis, name=name, units=units, long_name=caption)
+
+
+def as_numbers(values: Array) -> Floats:
+    """Numbers as they are, and datetime64 as microseconds."""
+    if values.dtype.kind != "M":
+        return values
+    return np.where(np.isnat(values), np.nan, values.astype("datetime64[us]").astype(float))
+
+
+def counts_up(values: Floats) -> bool:
+    """Whether the values are 0, 1, 2, ... or 1, 2, 3, ..., in any order."""
+    ordered = np.sort(values)
+    return len(values) > 1 and ordered[0] in (0, 1) and bool((np.diff(ordered) == 1).all())
+
+
+def is_even(values: Floats) -> bool:
+    """Whether the values, once sorted, nearly all lie one same step apart."""
+    steps = np.diff(np.sort(values))
+    if len(steps) < 2 or (usual := np.median(steps)) <= 0:
+        return False
+    return bool(np.mean(np.abs(steps - usual) <= 0.02 * usual) >= 0.9)
+
+
+def is_monotone(values: Floats, share: float = 1.0) -> bool:
+    """Whether at least this share of the steps go the same way."""
+    steps = np.diff(values)
+    return len(steps) > 0 and bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= share)
+
+
+def is_ordered(values: Floats) -> bool:
+    """Whether values could be an axis: rising, falling, evenly spaced, or sorted as text."""
+    if is_monotone(values, 0.95) or (len(values) > 5 and is_even(values)):
+        return True
+    text = [f"{value:.15g}" for value in values]
+    return len(set(text)) == len(text) > 5 and text == sorted(text)

@@ -1,0 +1,139 @@
+"""Cells of text into numbers, a whole array at a time."""
+
+import contextlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fdacore.arrays import Bools, Floats
+from fdacore.errors import InputError
+from fdacore.reading.context import Context
+from fdacore.reading.parts import Array
+
+MISSING_MARKS = (
+    *("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "?", "*", "\\n"),
+    *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nd", "n.d.", "missing"),
+)
+_MISSING_NUMBERS = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0)
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_DECIMAL = r"(?i)^[-+]?(\d*|\d{{1,3}}([{group} ']\d{{3}})+)[{mark}]\d+(e[-+]?\d+)?$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{group} ']\d{{3}})+([{mark}]\d*)?$"
+_MARKS = {"point": {"mark": ".", "group": ","}, "comma": {"mark": ",", "group": "."}}
+
+
+def matches(cells: pa.Array, pattern: str) -> Bools:
+    return np.asarray(pc.match_substring_regex(cells, pattern), dtype=bool)
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Cells of any type as trimmed text, with one spelling for each accent."""
+    text = pc.utf8_trim(pc.fill_null(cells.cast(pa.string()), ""), " \t\r\n\0\xa0\ufeff")
+    return text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFC")
+
+
+def strings(cells: pa.Array) -> Array:
+    """Cells of any type as a NumPy array of trimmed text."""
+    return np.asarray(tidy(cells).to_numpy(zero_copy_only=False), dtype=object)
+
+
+def is_missing(cells: pa.Array, context: Context) -> Bools:
+    marks = [*MISSING_MARKS, *(mark.lower() for mark in context.reading.missing)]
+    return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(marks)), dtype=bool)
+
+
+def decimal_mark(cells: pa.Array, delimiter: str, context: Context) -> str:
+    """What `1,234` and `1.234` mean among these cells. Other numbers speak for themselves."""
+    either = matches(cells, _EITHER)
+    if context.reading.decimal != "auto":
+        return context.reading.decimal
+    votes = {
+        name: int((matches(cells, _DECIMAL.format(**marks)) & ~either).sum())
+        for name, marks in _MARKS.items()
+    }
+    if any(votes.values()):
+        return max(votes, key=lambda name: votes[name])
+    unclear = cells.filter(either)
+    has_comma = matches(unclear, ",").any()
+    if not has_comma and (delimiter != ";" or not len(unclear)):
+        return "point"
+    # Thousands marks leave the values under 1,000 bare; three fixed decimals leave none so.
+    if delimiter == ";" and not matches(cells.filter(~either), r"^-?[1-9]\d\d$").any():
+        return "comma" if has_comma else "point"
+    raise InputError(
+        f"{unclear[0].as_py()!r} could have a decimal mark or a thousands mark. "
+        "Say which mark is the decimal one: --decimal point or --decimal comma."
+    )
+
+
+def to_numbers(cells: pa.Array, decimal: str) -> Floats:
+    """The number in each cell of text, or NaN."""
+    if decimal == "point":
+        with contextlib.suppress(pa.ArrowInvalid):
+            return np.array(cells.cast(pa.float64()), dtype=float)
+    text = tidy(cells)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFKC")
+        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+        text = pc.replace_substring(text, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = pc.utf8_rtrim(text, "% ")
+    for name in sorted(_MARKS, key=lambda name: name != decimal):
+        grouped = matches(text, _GROUPED.format(**_MARKS[name]))
+        if name != decimal:
+            grouped = grouped & ~matches(text, _EITHER)
+        if grouped.any():
+            bare = pc.replace_substring_regex(text, f"[{_MARKS[name]['group']} ']", "")
+            text = pc.if_else(grouped, bare, text)
+    text = pc.replace_substring(text, ",", ".")
+    return np.array(pc.if_else(matches(text, _NUMBER), text, None).cast(pa.float64()), dtype=float)
+
+
+def number_matrix(
+    batch: pa.Table, columns: list[int], decimal: str, context: Context
+) -> tuple[Floats, Bools]:
+    """Some columns as a (row, column) array, and which of its cells held words."""
+    values = np.empty((len(columns), batch.num_rows))
+    words = np.zeros(values.shape, dtype=bool)
+    textual, chunks = [], []
+    for place, column in enumerate(batch.select(columns).columns):
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            values[place] = column.to_numpy()
+        else:
+            textual.append(place)
+            chunks += column.cast(pa.string()).chunks
+    if chunks:
+        cells = pa.concat_arrays(chunks)
+        numbers = to_numbers(cells, decimal)
+        unread = np.isnan(numbers)
+        rest = tidy(cells.filter(unread))
+        are_words = ~is_missing(rest, context)
+        unread[np.flatnonzero(unread)] = are_words
+        if are_words.any():
+            example = rest.filter(are_words)[0].as_py()
+            context.drop(are_words.sum(), "cell", "text in place of a number", example)
+        values[textual] = numbers.reshape(len(textual), -1)
+        words[textual] = unread.reshape(len(textual), -1)
+    return blank_marks(values, context).T, words.T
+
+
+def blank_marks(values: Floats, context: Context) -> Floats:
+    """Turn infinities, and numbers that stand for a missing value, into NaN, in place."""
+    if (infinite := np.isinf(values)).any():
+        context.drop(infinite.sum(), "cell", "infinite, so taken as missing")
+        values[infinite] = np.nan
+    marks = list(_MISSING_NUMBERS) if (values <= max(_MISSING_NUMBERS)).any() else []
+    if context.reading.missing:
+        marks += list(to_numbers(pa.array(context.reading.missing), "point"))
+    # Single precision cannot hold -999.9, so its nearest value counts too.
+    if marks and (marked := np.isin(values, [*marks, *np.float32(_MISSING_NUMBERS)])).any():
+        example = f"{values[marked][0]:g}"
+        context.drop(marked.sum(), "cell", "a number that marks a missing value", example)
+        values[marked] = np.nan
+    return values
+
+
+def facts(cells: pa.Array) -> Array:
+    """A column of text about curves. Only NA and its kin are missing: `none` can be a class."""
+    text = strings(cells)
+    return np.where(np.isin(text, ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"]), "", text)

@@ -1,0 +1,54 @@
+"""Where each moment falls in its day, week or year."""
+
+import cftime
+import numpy as np
+
+from fdacore.arrays import Ints
+from fdacore.errors import InputError
+from fdacore.reading.parts import Array, Axis
+
+_DAY = np.timedelta64(1, "D")
+
+
+def periods_of(axis: Axis, cut: str) -> tuple[Ints, Array, Axis]:
+    """Each moment's period, the periods' first dates as text, and each moment's place within.
+
+    Periods follow the clock that the times were written in, so 08:00 is 8 h in summer and winter.
+    """
+    if not axis.is_calendar:
+        raise InputError(
+            f"--cut {cut} needs dates, but the axis is {axis.long_name or axis.name!r}, in numbers. "
+            "Name the column of dates with --time, or leave out --cut."
+        )
+    moments = axis.values if axis.local is None else axis.local
+    starts, days = (_standard if moments.dtype.kind == "M" else _other_calendar)(moments, cut)
+    names, period = np.unique(starts, return_inverse=True)
+    if cut == "day":
+        within = Axis(np.round(days * 24, 9), "time", "h", "time of day")
+    else:
+        within = Axis(np.round(days, 9), "time", "d", f"time of {cut}")
+    return period, names.astype(str).astype(object), within
+
+
+def _standard(moments: Array, cut: str) -> tuple[Array, Array]:
+    starts = moments.astype("datetime64[Y]" if cut == "year" else "datetime64[D]")
+    if cut == "week":  # Day 0, 1 January 1970, was three days after a Monday.
+        starts = starts - (starts.astype(int) + 3) % 7 * _DAY
+    days = (moments - starts) / _DAY
+    if cut == "year" and (np.diff(np.unique(moments)) >= 28 * _DAY).all():
+        # A leap day would put each later month beside its place in other years.
+        is_leap = (starts + np.timedelta64(1, "Y")).astype("datetime64[D]") - starts > 365 * _DAY
+        days = days - (is_leap & (days >= 59))
+    return starts, days
+
+
+def _other_calendar(moments: Array, cut: str) -> tuple[Array, Array]:
+    calendar, epoch = moments[0].calendar, "days since 1970-01-01"
+    elapsed = np.asarray(cftime.date2num(moments, epoch, calendar), dtype=float)
+    whole = np.floor(elapsed)
+    if cut == "year":
+        years = np.array([f"{moment.year:04}" for moment in moments])
+        return years, elapsed - whole + [moment.dayofyr - 1 for moment in moments]
+    first = whole - (np.array([moment.dayofwk for moment in moments]) if cut == "week" else 0)
+    starts = [date.isoformat()[:10] for date in cftime.num2date(first, epoch, calendar)]
+    return np.array(starts), elapsed - first

@@ -1,0 +1,142 @@
+"""Dates and clock times, as people and programs write them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fdacore.arrays import Floats
+from fdacore.errors import InputError
+from fdacore.reading.cells import to_numbers
+from fdacore.reading.context import Context
+from fdacore.reading.parts import Array, Axis
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
+_CLOCK = (
+    r"(?P<hour>\d{1,4}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? ?"
+    r"(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_DATE = (
+    r"(?P<a>\d{4}|\d\d?)(?P<mark>[-./])(?P<b>\d\d?)[-./](?P<c>\d{4}|\d\d?)"
+    r"|(?P<month>\d{4}-(?:0\d|1[0-2]))"
+    rf"|(?P<worded>(?:\d\d?[-. ]*)?{_MONTH}[-. ]+(?:\d\d?,? )?(?:\d{{4}}|\d\d))"
+)
+# An interval, `00:00 - 00:15`, stands for its start.
+MOMENT = rf"(?i)^(?:(?:{_DATE})(?:[t, _]+|$))?(?:{_CLOCK})?(?: ?- ?[\d./ ]*\d:\d\d.*)?$"
+_DAY = np.timedelta64(1, "D")
+
+
+def moments(cells: Array, context: Context) -> Axis | None:
+    """An axis of dates, or of hours if the cells are mostly clock times; None if neither."""
+    found = pc.extract_regex(pa.array(cells, pa.string()), MOMENT)
+    fields = {
+        field.name: pc.fill_null(values, "")
+        for field, values in zip(found.type, found.flatten(), strict=True)
+    }
+    hours = _hours(fields)
+    days = _days(fields, hours, context)
+    n_days, n_hours = (~np.isnat(days)).sum(), (~np.isnan(hours)).sum()
+    if 2 * max(n_days, n_hours) < max(1, (cells != "").sum()):
+        return None
+    if 2 * n_days < n_hours:
+        return Axis(hours, "time", "h")
+    zone = _field(fields, "zone_hour") + np.nan_to_num(_field(fields, "zone_minute")) / 60
+    zone = np.where(np.asarray(fields["sign"]) == "-", -zone, zone)
+    local = days + duration(np.nan_to_num(hours))
+    return Axis(local - duration(np.nan_to_num(zone)), "time", local=local)
+
+
+def duration(hours: Floats) -> Array:
+    return np.round(hours * 3.6e9).astype("timedelta64[us]")
+
+
+def past_midnight(axis: Axis) -> Axis:
+    """Clock times in the order given, running on from 23:30 to 24:00 and not back to 0:00."""
+    steps = np.diff(axis.values, prepend=axis.values[:1])
+    if (steps > 0).sum() <= (steps < 0).sum() or (steps < 0).sum() != (steps < -12).sum():
+        return axis
+    return replace(axis, values=axis.values + 24 * np.cumsum(steps < -12))
+
+
+def coded_dates(numbers: Floats) -> Axis | None:
+    """Dates written as one number: 20240131, with or without hour and minute, or Unix time."""
+    known = numbers[~np.isnan(numbers)]
+    if not len(known) or (known % 1).any():
+        return None
+    for digits, form in {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}.items():
+        if 18 <= known.min() / 10 ** (digits - 2) and known.max() / 10 ** (digits - 2) < 22:
+            text = [f"{number:.0f}" for number in numbers]
+            dates = pd.to_datetime(text, format=form, errors="coerce").to_numpy("datetime64[us]")
+            if (~np.isnat(dates)).sum() == len(known):
+                return Axis(dates, "time")
+    for per_second in (1, 1000):
+        if known.min() > 6e8 * per_second and known.max() < 4e9 * per_second:
+            return Axis(np.datetime64(0, "us") + duration(numbers / per_second / 3600), "time")
+    return None
+
+
+def assemble(year: Floats, month: Floats, day: Floats) -> Array:
+    """Dates from their parts; NaT where there is no such day."""
+    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
+    dates = months + np.where(valid, day - 1, 0).astype(int) * _DAY
+    valid &= dates.astype("datetime64[M]") == months
+    return np.where(valid, dates, np.datetime64("NaT", "D")).astype("datetime64[us]")
+
+
+def _field(fields: dict[str, pa.Array], name: str) -> Floats:
+    return to_numbers(pc.if_else(pc.equal(fields[name], ""), None, fields[name]), "point")
+
+
+def _hours(fields: dict[str, pa.Array]) -> Floats:
+    half = np.asarray(pc.utf8_lower(fields["half"]))
+    hour = _field(fields, "hour")
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
+    fields["second"] = pc.replace_substring(fields["second"], ",", ".")
+    return hour + _field(fields, "minute") / 60 + np.nan_to_num(_field(fields, "second")) / 3600
+
+
+def _days(fields: dict[str, pa.Array], hours: Floats, context: Context) -> Array:
+    a, b, c = (_field(fields, name) for name in "abc")
+    days = assemble(np.where(a > 99, a, np.nan), b, c)
+    if (year_last := a <= 99).any():
+        year = np.where(c > 99, c, c + np.where(c < 69, 2000, 1900))
+        orders = {"day-first": assemble(year, b, a), "month-first": assemble(year, a, b)}
+        orders = {name: dates[year_last] for name, dates in orders.items()}
+        first = int(year_last.argmax())
+        example = fields["mark"][first].as_py().join(fields[n][first].as_py() for n in "abc")
+        days[year_last] = orders[_date_order(orders, hours[year_last], example, context)]
+    for name in ("month", "worded"):
+        text = np.asarray(fields[name])
+        if (given := text != "").any():
+            # In `Jan-24` the number is a year.
+            spelt = [re.sub(r"^([A-Za-z]+[-. ]+\d\d)$", r"1 \1", cell) for cell in text[given]]
+            dates = pd.to_datetime(
+                spelt, format="mixed", dayfirst=name == "worded", errors="coerce"
+            )
+            days[given] = dates.to_numpy("datetime64[us]")
+    return days
+
+
+def _date_order(orders: dict[str, Array], hours: Floats, example: str, context: Context) -> str:
+    """The order under which most dates exist; a tie goes to the option, or to other evidence."""
+    valid = {name: (~np.isnat(dates)).sum() for name, dates in orders.items()}
+    fitting = [name for name in orders if valid[name] == max(valid.values())]
+    if len(fitting) == 2:
+        if context.reading.dates != "auto":
+            return context.reading.dates
+        if "." in example or np.array_equal(*orders.values(), equal_nan=True):
+            return "day-first"
+        # Readings through the day belong to days that follow one another.
+        fitting = [name for name in orders if (np.diff(np.unique(orders[name])) == _DAY).all()]
+        if len(fitting) != 1 or not (hours > 0).any():
+            raise InputError(
+                f"the date {example} could have its day or its month first. "
+                "Say which: --dates day-first or --dates month-first."
+            )
+    context.learnt["dates"] = fitting[0]
+    return fitting[0]

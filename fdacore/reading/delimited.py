@@ -1,0 +1,160 @@
+"""Delimited text files as tables."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from fdacore.errors import InputError
+from fdacore.reading.table import HEAD_ROWS, Table, batch_of, take_head
+
+_SAMPLE_BYTES = 1 << 18
+_BLOCK_CHARS = 1 << 24
+_DELIMITERS = "\t;,| "
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+
+
+def encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:  # It may end inside a character.
+        sample = sample.rstrip(bytes(range(128, 256)))
+    # Instruments pad names with NUL bytes, which would make the file look binary.
+    match = charset_normalizer.from_bytes(
+        re.sub(rb"\0{8,}", b"", sample), cp_isolation=_ENCODINGS, threshold=1.0
+    ).best()
+    if match is None:
+        raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def open_delimited(path: Path, encoding: str) -> Table:
+    """A text file as a table."""
+    with path.open(encoding=encoding, errors="replace") as file:
+        lines = file.readlines(_BLOCK_CHARS // 4)[: 2 * HEAD_ROWS]
+    delimiter = _sniff(lines[:HEAD_ROWS])
+    numbered = _rows(lines, delimiter)
+    ends = [0]
+
+    def rows() -> Iterator[list[str]]:
+        for end, row in numbered:
+            ends.append(end)
+            yield row
+
+    head = take_head(rows())
+    _indent_header(head)
+    width = max(map(len, head), default=0)
+    usual = len(head[len(head) // 2]) if head else 0
+
+    def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
+        with path.open(encoding=encoding, errors="replace") as file:
+            for _ in range(ends[start]):
+                file.readline()
+            # Parsing costs a fixed time for each column of each block.
+            while text := file.read(_BLOCK_CHARS * (1 if width < 2000 else 4)):
+                text += file.readline()
+                if '"' in text and text.count('"') % 2:  # A quoted cell runs over the line's end.
+                    text += _until_quote(file)
+                yield _parse(text, delimiter, usual, width, numeric, decimal)
+
+    return Table(head, body, delimiter)
+
+
+def _sniff(lines: list[str]) -> str:
+    """The delimiter of a typical line of numbers; titles and quoted text would mislead."""
+    lines = [re.sub(r'"[^"]*"', "0", line[:2000]).strip() for line in lines]
+    lines.sort(key=_count_digits)
+    digits = np.cumsum([_count_digits(line) for line in lines])
+    if not len(lines) or not digits[-1]:
+        raise InputError("it holds no numbers." if any(lines) else "it is empty.")
+    middle = int(np.searchsorted(digits, digits[-1] / 2))
+    line = min(lines[middle : middle + 5], key=lambda line: ("\t" in line) + (";" in line))
+    line = re.sub(r"(?<=[,;])\s+|'", "", line)
+    if re.search(r"[ |]", line):  # Between spaces or bars, 1,5 is a number.
+        line = re.sub(r"(?<![^ |])-?\d+,[\dEe+-]+(?![^ |])", "0", line)
+    if not set(line) & set(_DELIMITERS):
+        return ","
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    return sniffer.sniff(line, _DELIMITERS).delimiter
+
+
+def _count_digits(line: str) -> int:
+    return sum(map(line.count, "0123456789"))
+
+
+def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of the line that ends it."""
+    if delimiter == " ":
+        lines = [line.strip().removeprefix("# ") for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    previous = 0
+    try:
+        for row in reader:
+            spans_lines = reader.line_num > previous + 1
+            if spans_lines and any(cell.count(delimiter) > len(row) + 1 for cell in row):
+                raise csv.Error("a quotation mark is never closed")
+            previous = reader.line_num
+            yield previous, row
+    except csv.Error as error:
+        line = lines[min(previous, len(lines) - 1)]
+        raise InputError(f"the line that starts {line[:40]!r} is broken: {error}.") from None
+
+
+def _indent_header(head: list[list[str]]) -> None:
+    """R writes no header cell over its row names, which leaves each name one column early."""
+    rows = [row for row in head[1:] if row]
+    if not rows or any(len(row) != len(head[0]) + 1 for row in rows) or len(head[0]) < 2:
+        return
+    has_row_names = re.fullmatch(r"1|.*[^\d.,eE+-].*", rows[0][0])
+    if has_row_names and any(row[-1].strip() for row in rows) and head[0][0].strip():
+        head[0].insert(0, "")
+
+
+def _until_quote(lines: Iterator[str]) -> str:
+    text = ""
+    for line in islice(lines, 100):
+        text += line
+        if line.count('"') % 2:
+            break
+    return text
+
+
+def _parse(
+    text: str, delimiter: str, usual: int, width: int, numeric: list[int], decimal: str
+) -> pa.Table:
+    """A block of lines, by the fastest way that it allows: typed, as text, or row by row."""
+    names = [str(place) for place in range(usual)]
+    as_text = dict.fromkeys(names, pa.string())
+    typed = as_text | {str(place): pa.float64() for place in numeric}
+    is_plain = delimiter != " " and usual and not ('"' in text and f'{delimiter} "' in text)
+    data = pa.py_buffer(text.encode(errors="replace"))
+    for types in (typed, as_text) if is_plain else ():
+        try:
+            batch = pyarrow.csv.read_csv(
+                data,
+                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 2 + (1 << 20)),
+                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, decimal_point="," if decimal == "comma" else "."
+                ),
+            )
+        except pa.ArrowInvalid:
+            continue
+        for place in range(usual, width):
+            batch = batch.append_column(str(place), pa.nulls(batch.num_rows, pa.string()))
+        return batch
+    rows = [row for _, row in _rows(list(io.StringIO(text)), delimiter) if row]
+    if long := next((row for row in rows if any(cell.strip() for cell in row[width:])), None):
+        raise InputError(
+            f"the row that starts {long[0][:40]!r} has {len(long)} cells, "
+            f"but the first rows have at most {width}."
+        )
+    return batch_of(rows, width)

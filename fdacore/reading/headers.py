@@ -1,0 +1,137 @@
+"""Which header row names the columns, and which one spells an axis."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fdacore.arrays import Floats
+from fdacore.reading import names
+from fdacore.reading.axes import (
+    Labels,
+    as_numbers,
+    captioned,
+    counts_up,
+    is_even,
+    is_monotone,
+    is_ordered,
+    read_labels,
+)
+from fdacore.reading.context import Context
+from fdacore.reading.grid import Grid
+
+_MIN_POINTS = 3
+
+
+@dataclass(frozen=True)
+class AxisRow:
+    """A header row that spells an axis."""
+
+    row: int
+    labels: Labels
+    start: int
+    """The first row below all headers."""
+
+
+def is_known(name: str) -> bool:
+    """Whether a cell reads as the name of a column."""
+    families = (names.ID, names.GROUP, names.QUANTITY)
+    return bool(names.axis_rank(name)) or any(name in family for family in families)
+
+
+def names_row(grid: Grid) -> int | None:
+    """The header row that names the columns, as against their groups or units."""
+
+    def merit(row: int) -> tuple[bool, int, int]:
+        words = grid.text[row][grid.is_word[row]]
+        ranks = [names.axis_rank(word) for word in words[:40]]
+        known = {word for word in words[:40] if is_known(word) and word[0] not in "(["}
+        return max(ranks, default=0) > 1 and bool(known), len(known), len(set(words))
+
+    return max(grid.headers, key=merit, default=None)
+
+
+def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
+    """The header that spells an axis. Of several, the first that does more than count."""
+    n_numeric = grid.numeric(grid.first).sum()
+    found: list[AxisRow] = []
+    start = grid.first
+    # Short rows of a title may stand above a header of numbers.
+    below = grid.rows_from(grid.first)
+    widest = grid.is_value[below].sum(axis=1).max(initial=0)
+    below = [row for row in below if grid.headers or 2 * grid.is_value[row].sum() > widest] or below
+    for row in [*grid.headers, *([] if grid.table.has_names else below[:3])]:
+        is_data = row >= grid.first
+        labels = read_labels(grid.text[row], grid.decimal, context)
+        fits = labels and len(labels.cells) >= max(_MIN_POINTS, n_numeric / 3)
+        if labels and fits and len(labels.axis.values) >= _MIN_POINTS:
+            if is_data and not _is_header(grid, row, labels, found, context):
+                break
+            found.append(AxisRow(row, _with_corner(grid, row, labels), 0))
+            start = max(start, row + 1)
+        elif is_data:
+            break
+    best = min(found, key=lambda one: counts_up(as_numbers(one.labels.axis.values)), default=None)
+    return best and replace(best, start=start)
+
+
+def _with_corner(grid: Grid, row: int, labels: Labels) -> Labels:
+    """The labels, named by a corner cell such as `Wavelength (nm)` that stands over the ids."""
+    corner = grid.text[row, 0]
+    below = grid.numbers[row + 1 :, 0]
+    over_ids = grid.is_word[row + 1 :, 0].any() or counts_up(below[~np.isnan(below)])
+    is_caption = names.is_spectral(corner) or (corner in names.TIME and grid.is_word[-1, 0])
+    if (
+        over_ids
+        and is_caption
+        and not labels.affix
+        and not counts_up(as_numbers(labels.axis.values))
+    ):
+        return replace(labels, axis=captioned(labels.axis, corner))
+    return labels
+
+
+def _is_header(
+    grid: Grid, row: int, labels: Labels, earlier: list[AxisRow], context: Context
+) -> bool:
+    """Whether a row of numbers or times is an axis, and not the first curve."""
+    if context.reading.header == "no":
+        return False
+    if context.reading.header == "yes" and not earlier and not grid.headers:
+        return True
+    points = as_numbers(labels.axis.values)
+    rest = grid.rows_from(row + 1)
+    others = grid.numbers[rest][:, labels.cells]
+    beside = np.setdiff1d(np.arange(grid.width), labels.cells)
+    captions = grid.text[row, beside[:40]]
+    lacks_id = (grid.text[row, 0] == "") and bool(rest) and (grid.text[rest, 0] != "").all()
+    if earlier or grid.headers:
+        # Below another header, only a caption, or nm against cm-1, marks a second axis.
+        is_named = lacks_id or any(names.axis_rank(caption) > 1 for caption in captions)
+        above = as_numbers(earlier[0].labels.axis.values) if earlier else points[:0]
+        is_inverse = len(above) == len(points) and np.allclose(above * points, 1e7, rtol=0.01)
+        return is_monotone(points, 0.9) and (is_named or is_inverse)
+    if labels.axis.name == "time":
+        return not np.isnan(others).all() or not rest
+    over_values = grid.is_word[row] & (grid.is_value[rest].sum(axis=0) > len(rest) / 2)
+    is_captioned = over_values.any() or any(
+        is_known(caption)
+        and not any(map(str.isdigit, caption))
+        and caption not in grid.text[rest, :8]
+        for caption in captions
+        if len(caption) > 1
+    )
+    if is_captioned or (lacks_id and is_ordered(points)):
+        return True
+    return is_ordered(points) and (is_even(points) or _stands_out(points, others))
+
+
+def _stands_out(points: Floats, others: Floats) -> bool:
+    """Whether an ordered row is unlike the rows below it; growth curves are ordered too."""
+    if not len(others):
+        return False
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    margin = high - low if len(others) > 4 else np.fmax(high - low, 0.3 * np.abs(high))
+    if np.mean((points < low - margin) | (points > high + margin)) > 0.5:
+        return True
+    n_ordered = sum(is_monotone(row[~np.isnan(row)], 0.8) for row in others[:50])
+    return len(points) >= 10 and is_monotone(points) and not n_ordered

@@ -1,0 +1,229 @@
+"""Which way a table runs: its axis lies along a header row, or down a column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdacore.arrays import Floats
+from fdacore.errors import InputError
+from fdacore.reading import names
+from fdacore.reading.axes import (
+    Labels,
+    as_numbers,
+    counts_up,
+    is_even,
+    is_monotone,
+    is_ordered,
+    read_labels,
+)
+from fdacore.reading.context import Context
+from fdacore.reading.grid import Grid
+from fdacore.reading.headers import AxisRow, find_axis_row, names_row
+
+_MANY_POINTS = 20
+_PERIODS_IN_A_DAY = (24, 25, 48, 50, 96, 100, 144, 288)
+
+
+@dataclass(frozen=True)
+class AxisColumn:
+    """A column that may hold the axis, as far as the table's head shows."""
+
+    place: int
+    name: str
+    values: Floats
+    ordered: bool
+    is_time: bool
+    """Whether its cells are dates or clock times."""
+
+    @property
+    def rank(self) -> int:
+        return max(names.axis_rank(self.name), 2 * self.is_time)
+
+
+def choose_layout(grid: Grid, context: Context) -> tuple[AxisRow | None, AxisColumn | None, bool]:
+    """The header that spells an axis, the column that could, and whether curves lie in rows."""
+    reading = context.reading
+    row = find_axis_row(grid, context)
+    column = _find_axis_column(grid, row, context)
+    if reading.layout != "auto":
+        return row, column, reading.layout == "rows"
+    if reading.time is not None:
+        return row, column, False
+    in_rows = _with_header(grid, row, column, context) if row else _without_header(grid, column)
+    if in_rows is None:
+        along = f"along the header ({_span(row.labels)})" if row else "along each row"
+        down = f"down {column.name or 'the first column'!r}" if column else "down each column"
+        raise InputError(
+            f"the curves could run {along} or {down}. "
+            "Say which: --layout rows (one curve a row) or --layout columns (one curve a column)."
+        )
+    return row, column, in_rows
+
+
+def _span(labels: Labels) -> str:
+    return f"{labels.axis.values[0]} to {labels.axis.values[-1]}"
+
+
+def _find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisColumn | None:
+    header = row.row if row else names_row(grid)
+    start = row.start if row else grid.first
+    filled = np.flatnonzero(~grid.blank(start)).tolist()
+    places = filled if len(filled) <= 40 else filled[:20] + filled[-2:]
+    found: list[AxisColumn] = []
+    for position, place in enumerate(places):
+        name = "" if header is None else grid.text[header, place]
+        if row and place in row.labels.cells:
+            if position:
+                continue
+            name = "" if row.row >= grid.first else name
+        is_other = name in names.ID or name in names.GROUP or name == context.reading.id
+        if is_other and not names.axis_rank(name):
+            continue
+        column = _axis_column(grid, place, name, start, context)
+        # An unnamed axis comes first, or just after a row counter or the ids.
+        leads = all(counts_up(other.values) for other in found) and position < 2
+        if column and (column.rank or (column.ordered and leads)):
+            found.append(column)
+    return max(
+        found,
+        key=lambda c: (c.rank > 1, c.ordered, c.rank, not counts_up(c.values), c.is_time),
+        default=None,
+    )
+
+
+def _axis_column(
+    grid: Grid, place: int, name: str, start: int, context: Context
+) -> AxisColumn | None:
+    numbers = grid.numbers[start:, place]
+    values = numbers[~np.isnan(numbers)]
+    n_times = grid.is_value[start:, place].sum() - len(values)
+    n_words = grid.is_word[start:, place].sum()
+    if n_times > max(len(values), n_words):
+        cells = grid.text[start:, place][grid.is_value[start:, place]]
+        return AxisColumn(place, name, np.empty(0), len(set(cells)) > 0.9 * len(cells) > 1, True)
+    if n_words > len(values) and len(values) < _MANY_POINTS:
+        labels = read_labels(grid.text[start:, place], grid.decimal, context)
+        if labels is None or 2 * len(labels.cells) < n_words or labels.names_curves:
+            return None
+        values = as_numbers(labels.axis.values)
+        if not (labels.names_points or (labels.affix == "X" and not counts_up(values))):
+            return None
+        name = name if names.axis_rank(name) else labels.affix
+    if not len(values):
+        return None
+    is_long_enough = len(values) >= min(5, grid.width) or names.axis_rank(name) > 0
+    return AxisColumn(place, name, values, is_long_enough and is_ordered(values), False)
+
+
+def _with_header(
+    grid: Grid, row: AxisRow, column: AxisColumn | None, context: Context
+) -> bool | None:
+    """Whether curves lie in rows, given a header that spells an axis. None if it is unclear."""
+    labels = row.labels
+    points = as_numbers(labels.axis.values)
+    across, down = _smooth_ways(grid.numbers[row.start :, labels.cells])
+    # A header that only numbers the columns says nothing of what they are.
+    is_count = counts_up(points) or bool(
+        labels.affix and (np.diff(np.sort(points)) == 1).all() and points.min() < 10
+    )
+    is_grid = labels.names_points or not (
+        is_count or labels.names_curves or (labels.affix and not is_ordered(points))
+    )
+    if column is None:
+        return not labels.names_curves or not grid.numeric(row.start)[~grid.blank(0)].all()
+    if not column.ordered:
+        is_long = not is_grid and labels.affix and _ids_repeat(grid, row, column)
+        is_stacked = column.rank > 1 and not labels.names_points and down and not across
+        return not ((is_long and len(points) < _MANY_POINTS) or is_stacked)
+    if counts_up(column.values) and not (column.rank and not is_grid):
+        if is_grid:
+            return not (column.rank and down and not across)
+        return not (labels.names_curves or (down and not across and not labels.affix))
+    if names.is_spectral(column.name):
+        return False
+    if labels.names_points:
+        is_one_kind = column.rank > 1 and labels.axis.name == "time" and not column.is_time
+        return None if is_one_kind and down and not across else True
+    if column.is_time and len(points) in _PERIODS_IN_A_DAY and is_count and not labels.names_curves:
+        return _holds_days(grid, row, column) and across
+    if column.rank and (not is_grid or context.reading.cut):
+        return None if column.rank == 1 and across and not down else False
+    if across != down:
+        return across
+    if not is_grid:
+        return None if column.name and not labels.names_curves else False
+    return _longer_way(points, column)
+
+
+def _longer_way(points: Floats, column: AxisColumn) -> bool | None:
+    """With a real grid each way, as in spectra over time, the axis is the much finer one."""
+    n_rows = len(column.values)
+    if len(points) < _MANY_POINTS and column.rank:
+        return False
+    if len(points) >= 5 * _MANY_POINTS and (column.rank or column.values[0] == 0 != points[0]):
+        return True
+    if column.is_time or 3 * min(n_rows, len(points)) > max(n_rows, len(points)):
+        return None
+    return len(points) > n_rows or (_may_be_ids(column) or None if column.name else False)
+
+
+def _may_be_ids(column: AxisColumn) -> bool:
+    return bool(column.name) and not column.rank and not (column.values % 1).any()
+
+
+def _holds_days(grid: Grid, row: AxisRow, column: AxisColumn) -> bool:
+    clocks = {
+        cell.partition(":")[0][-2:] for cell in grid.text[row.start :, column.place] if ":" in cell
+    }
+    return len(clocks) <= 1
+
+
+def _ids_repeat(grid: Grid, row: AxisRow, column: AxisColumn) -> bool:
+    """Whether the first column beside the times and values repeats, as a long table's ids do."""
+    others = sorted(set(range(grid.width)) - {column.place, *row.labels.cells})
+    named = [place for place in others if grid.text[row.row, place] in names.ID]
+    ids = grid.text[grid.rows_from(row.start), (named or others or [column.place])[0]]
+    return len(set(ids)) < len(ids)
+
+
+def _without_header(grid: Grid, column: AxisColumn | None) -> bool | None:
+    """Whether curves lie in rows, when no header spells an axis. None if it is unclear."""
+    numeric = grid.numeric(grid.first)
+    values = grid.numbers[grid.first :, numeric]
+    if (column and column.rank) or numeric.sum() <= 2 or _has_runs(grid):
+        return False
+    across, down = _smooth_ways(values[:, 1:])
+    if grid.headers:
+        is_named_down = column is not None or (down and numeric[~grid.blank(grid.first)].all())
+        return False if is_named_down else None
+    if column is None:
+        is_tall = values.shape[0] > values.shape[1]
+        return None if down and not across and is_tall else True
+    if not counts_up(column.values):
+        return across and not down and not is_even(column.values)
+    return across if across != down else None
+
+
+def _has_runs(grid: Grid) -> bool:
+    """Whether a narrow table starts like a long one: an id that repeats while a time rises."""
+    rows = grid.rows_from(grid.first)
+    if not 3 <= grid.width <= 6 or len(rows) < 4:
+        return False
+    same_id = grid.text[rows[1:], 0] == grid.text[rows[:-1], 0]
+    steps = np.diff(grid.numbers[rows, 1:-1], axis=0)[same_id]
+    return same_id.mean() >= 0.5 and any(is_monotone(np.cumsum(s), 0.95) for s in steps.T)
+
+
+def _smooth_ways(values: Floats) -> tuple[bool, bool]:
+    """Whether neighbours are more alike than distant cells, along the rows and down the columns."""
+
+    def is_smooth(lines: Floats) -> bool:
+        length = lines.shape[1]
+        if length < 5:
+            return False
+        near = np.abs(np.diff(lines, axis=1))
+        far = np.abs(lines[:, length // 3 + 1 :] - lines[:, : -(length // 3 + 1)])
+        near, far = near[~np.isnan(near)], far[~np.isnan(far)]
+        return bool(len(near) and len(far) and near.mean() < 0.6 * far.mean())
+
+    return is_smooth(values), is_smooth(values.T)

@@ -1,0 +1,23 @@
+"""Sizes past which an input is refused at once, and the size of a chunk."""
+
+from fdacore.errors import InputError
+
+CHUNK_VALUES = 2_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
+MAX_POINTS = 10_000_000
+MAX_GRID_CELLS = 1_000_000_000
+
+
+def check_grid(n_curves: int, n_times: int) -> None:
+    """Refuse curves whose times are so many and so different that their union is huge."""
+    if n_curves * n_times > MAX_GRID_CELLS:
+        raise InputError(
+            f"{n_curves:,} curves at {n_times:,} distinct times pass the limit of "
+            f"{MAX_GRID_CELLS:,} cells. Round the times so that curves share them, "
+            "or split the input."
+        )
+
+
+def curves_per_chunk(values_per_curve: int) -> int:
+    return max(1, CHUNK_VALUES // max(1, values_per_curve))

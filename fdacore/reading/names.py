@@ -1,0 +1,155 @@
+"""What a column's name says about it, and which column an option means."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from fdacore.errors import InputError
+from fdacore.reading.summary import listed
+
+
+class Words:
+    """A family of column names: `name in family`."""
+
+    def __init__(self, anywhere: str = "", alone: str = "") -> None:
+        """`anywhere` lists words that may stand among others, `alone` those that may not."""
+        options = [rf"\b(?:{'|'.join(anywhere.split())})\b"] if anywhere else []
+        options += [f"^(?:{'|'.join(alone.split())})$"] if alone else []
+        self._pattern = re.compile("|".join(options))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.search(plain(name)))
+
+
+WAVELENGTH = Words(
+    r"wave.?leng\w* wellenl\w+ longueur.d.onde longitud.de.onda", "wl wvl wave lambda λ nm w"
+)
+WAVENUMBER = Words(r"wave.?num\w* wellenzahl\w* raman.?shift", "wn cm.1 1.cm")
+TIME = Words(
+    r"times? time.?stamps? date.?time dates? datum zeit\w* uhrzeit fecha tiempo temps tijd "
+    "elapsed 时间 時間 日期 日時 время дата",
+    "t ts dt utc tstp data hora heure",
+)
+# These can be an axis, but are just as often a fact about a curve.
+MAYBE_TIME = Words(
+    "",
+    r"(age|year|month|week|day|hour|minute|min|second|sec|visit|jahr|tag|stunde)s?(.of.\w+)? "
+    r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh hr doy period timepoint",
+)
+MAYBE_AXIS = Words(
+    "",
+    "x step frame cycle depth position distance freq frequency ppm m.z mz energy angle 2.?theta "
+    "pixel band point argvals?",
+)
+ID = Words(
+    r"id ids identifier \w{3,}(?<!ac)(?<!lip)(?<!sol)(?<!qu)(?<!flu)(?<!hum)(?<!gr)(?<!val)id",
+    r"(sample|subject|patient|participant|child|animal|curve|series|spectrum|station|site|location|"
+    r"meter|sensor|device|customer|household|well|file|gene|probe|individual|person|specimen)s?"
+    r"(.?(name|no|nr|number|code))? names? pid uid sid",
+)
+GROUP = Words(
+    "",
+    "labels? class(es)? groups? category type species variety cultivar treatment condition sex "
+    "gender strain diagnosis target cluster batch rep replicate run trial plate",
+)
+CHANNEL = Words("", "(parameter|variable|channel|measure|metric|pollutant|element)(.name)?")
+QUANTITY = Words(
+    r"values?\d* absorbance transmittance reflectance intensity counts signal",
+    "y abs a r t od od.?600 load kwh kw reading response",
+)
+BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row index.level.\d+")
+TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
+TEMPERATURE = Words("temp temperature", r"t.\d{3}\b.* t")
+# The words before the numbers of headers such as `wl1` and `sample1`.
+POINT_PREFIX = Words("", "band channel ch pixel px point f freq bin hh slot interval")
+CURVE_PREFIX = Words("", "s rep replicate run trial scan spec mt")
+
+_UNITS = {
+    "wavelength": {"nm": "nm", "nanometers": "nm", "μm": "µm", "um": "µm", "micrometers": "µm"},
+    "wavenumber": dict.fromkeys(["cm 1", "1 cm"], "cm-1"),
+    "time": {
+        **dict.fromkeys(["s", "sec", "seconds"], "s"),
+        **dict.fromkeys(["min", "minute", "minutes"], "min"),
+        **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "h"),
+        **dict.fromkeys(["d", "day", "days"], "d"),
+        **{unit + s: unit + "s" for unit in ("week", "month", "year") for s in ("", "s")},
+        "ms": "ms",
+    },
+}
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+
+
+def _words(name: str) -> str:
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200]))
+    return " ".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A name as lower-case words, without what it has in brackets."""
+    return _words(_BRACKETS.sub(" ", name)) or _words(name)
+
+
+def bracketed(name: str) -> str:
+    """The units in a name such as `Load [MWh]`."""
+    found = _BRACKETS.search(name)
+    return found[1].strip() if found else ""
+
+
+def is_spectral(name: str) -> bool:
+    return name in WAVELENGTH or name in WAVENUMBER
+
+
+def axis_rank(name: str) -> int:
+    """How surely a name means an axis, from 0 (not at all) to 3."""
+    if is_spectral(name):
+        return 3
+    return 2 if name in TIME else int(name in MAYBE_TIME or name in MAYBE_AXIS)
+
+
+def axis_meaning(caption: str) -> tuple[str, str]:
+    """The axis name and units that a caption implies. Units count first: captions do err."""
+    words = _words(caption)
+    for name, spellings in _UNITS.items():
+        for spelling, units in spellings.items():
+            if f" {words}".endswith(f" {spelling}"):
+                return name, units
+    families = {"wavelength": [WAVELENGTH], "wavenumber": [WAVENUMBER], "time": [TIME, MAYBE_TIME]}
+    named = (name for name, kinds in families.items() if any(caption in kind for kind in kinds))
+    return next(named, "x"), bracketed(caption)
+
+
+def are_alike(names: Sequence[str]) -> bool:
+    """Whether names differ only by a number or a letter, as `meter 1` and `meter 2` do."""
+    return len({re.sub(r"[a-z]?\d+|\b[a-z]\b", "", _words(name)).strip() for name in names}) == 1
+
+
+def find(wanted: str, names: Sequence[str]) -> int | None:
+    """The place of a name: as spelt, in any case, without its units, or by its number from 1."""
+    if wanted in names:
+        return list(names).index(wanted)
+    for shorten in (_words, lambda name: _words(re.split(r"[(\[]", name)[0])):
+        places = [place for place, name in enumerate(names) if shorten(name) == _words(wanted)]
+        if len(places) == 1:
+            return places[0]
+    is_number = re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(names)
+    return int(wanted) - 1 if is_number else None
+
+
+def require(option: str, wanted: str, names: Sequence[str]) -> int:
+    """The place of the name that an option gives."""
+    place = find(wanted, names)
+    if place is None:
+        raise InputError(f"--{option} {wanted!r} is not among: {listed(list(names), 30)}.")
+    return place
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    seen: dict[str, int] = {}
+    result = []
+    for name in names:
+        seen[name] = seen.get(name, 0) + 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return result
