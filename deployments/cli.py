@@ -3,21 +3,21 @@
 import sys
 import traceback
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 from cyclopts.validators import Number
 
 from fdacore import __version__
-from fdacore.deployments.cli_options import AllOptions, GridOptions, ReadingOptions, settings_from
-from fdacore.deployments.terminal import (
-    comparison_summary,
-    reproduction_summary,
-    show,
-    showing_progress,
-    summary,
+from fdacore.deployments.cli_options import (
+    AllOptions,
+    Config,
+    GridOptions,
+    ReadingOptions,
+    settings_from,
 )
+from fdacore.deployments.cli_unattended import COMMANDS
+from fdacore.deployments.terminal import run_flow, show
 from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
 from fdacore.reading.files import input_files
@@ -27,6 +27,7 @@ from fdacore.settings.options import make_settings
 from fdacore.tasks.inputs import subject_of
 from fdacore.tasks.publishing import check_out, new_folder
 from fdacore.tasks.store import home
+from fdacore.tasks.summaries import comparison_summary, reproduction_summary, summary
 
 app = App(
     name="fdacore",
@@ -43,7 +44,6 @@ Out = Annotated[
     Path | None,
     Parameter(help="A new or empty folder for the results. Default: a new one in fdacore-results."),
 ]
-Config = Annotated[Path | None, Parameter(help="TOML file of settings; options override it.")]
 Names = Annotated[list[str] | None, Parameter(negative=())]
 Dask = Annotated[str | None, Parameter(help="Address of a Dask scheduler to share the work.")]
 
@@ -143,6 +143,10 @@ def reproduce(
     show(reproduction_summary(metrics))
 
 
+for command in COMMANDS:
+    app.command(command)
+
+
 def required(inputs: tuple[Path, ...]) -> list[Path]:
     if not inputs:
         raise InputError("Give files or folders of curves.")
@@ -158,14 +162,6 @@ def checked_out(inputs: list[Path], out: Path | None, command: str) -> Path:
             raise InputError(f"{out} lies in the input {folder}. Give --out a folder outside it.")
     check_out(out, command)
     return out
-
-
-def run_flow(name: str, **parameters: Any) -> Any:
-    """Run `module:flow` of `fdacore.flows`, showing its progress."""
-    with showing_progress():
-        from fdacore.deployments.launching import launch
-
-        return launch(resolve_name(f"fdacore.flows.{name}"), **parameters)
 
 
 def main(arguments: list[str] | None = None) -> int:

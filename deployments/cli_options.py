@@ -11,6 +11,8 @@ from fdacore.settings.options import OPTIONS, Option, make_settings, read_config
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 
+Config = Annotated[Path | None, Parameter(help="TOML file of settings; options override it.")]
+
 _TITLES = {"reading": "Reading", "smoothing": "Smoothing", "map": "Map", "tuning": "Methods"}
 _GROUPS = {section: Group.create_ordered(title) for section, title in _TITLES.items()}
 

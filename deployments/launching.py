@@ -1,4 +1,4 @@
-"""Run a flow on the user's Prefect server, or else on a temporary one."""
+"""Run a flow on the user's Prefect server, on that of `fdacore serve`, or on a temporary one."""
 
 import os
 import time
@@ -13,9 +13,10 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings, temporary_settings
 
-from fdacore.deployments.server import Server, temporary_server
+from fdacore.deployments.server import Server, served_server, temporary_server
 from fdacore.errors import InputError
 from fdacore.tasks.caching import StepLog, progress
+from fdacore.tasks.presence import ending_with_server
 from fdacore.tasks.store import home_folder
 
 RECORDING_SECONDS = 20
@@ -23,22 +24,31 @@ RECORDING_SECONDS = 20
 
 def launch(flow: Flow[..., Any], **parameters: Any) -> Any:
     """The flow's result. Its failure is raised."""
-    settings = get_current_settings()
-    if settings.api.url:
-        with get_client(sync_client=True) as client:
-            fault = client.api_healthcheck()
-        if fault:
-            raise InputError(
-                f"The Prefect server at {settings.api.url} does not answer ({fault}). Start it, or"
-                " unset PREFECT_API_URL to use a temporary one."
-            )
+    if users_server():
         return flow(**parameters)
+    if served := served_server():
+        with ending_with_server(served.port), using(served):
+            return flow(**parameters)
     progress.info("starting a temporary Prefect server")
     with temporary_server(_import_numerics) as server, using(server):
         before = StepLog.tasks_started
         state = flow(**parameters, return_state=True)
         _wait_for_records(state.state_details.flow_run_id, StepLog.tasks_started - before)
         return state.result()
+
+
+def users_server() -> str | None:
+    """The address of the server that the user's Prefect settings name, once it has answered."""
+    url = get_current_settings().api.url
+    if url:
+        with get_client(sync_client=True) as client:
+            fault = client.api_healthcheck()
+        if fault:
+            raise InputError(
+                f"The Prefect server at {url} does not answer ({fault}). Start it, or unset"
+                " PREFECT_API_URL to use one of fdacore's own."
+            )
+    return url
 
 
 @contextmanager

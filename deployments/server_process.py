@@ -1,15 +1,20 @@
 """The process of a Prefect server. It ends with its parent, even one that is killed."""
 
+import os
 import signal
 import socket
 import sys
 import threading
+from contextlib import nullcontext
+
+from fdacore.tasks.presence import present
 
 
 def main(port: int, temporary: bool) -> None:
     listener = socket.create_server(("127.0.0.1", port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    print(listener.getsockname()[1], flush=True)
+    port = listener.getsockname()[1]
+    os.environ["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = f"http://127.0.0.1:{port}"
 
     def stop_with_parent() -> None:
         sys.stdin.read()
@@ -17,12 +22,17 @@ def main(port: int, temporary: bool) -> None:
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
 
-    import uvicorn
-    from prefect.server.api.server import create_app
+    # Commands trust the port while this mark stands, so the port is held for longer than the mark:
+    # uvicorn gets a copy of the socket to close.
+    with listener, nullcontext() if temporary else present("server", port):
+        print(port, flush=True)
 
-    app = create_app(ephemeral=temporary, final=True)
-    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2)
-    uvicorn.Server(config).run([listener])
+        import uvicorn
+        from prefect.server.api.server import create_app
+
+        app = create_app(ephemeral=temporary, final=True)
+        config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener.dup()])
 
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
+from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.settings.grid import Grid
 from fdacore.settings.tree import Settings
@@ -14,10 +13,11 @@ from fdacore.tasks.ingest import ingest, naming_curves
 from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.steps import choose, indices, smooth
+from fdacore.tasks.summaries import comparison_summary
 from fdacore.tasks.workers import dask_workers
 
 
-@flow(name="compare-methods", flow_run_name=run_name("compare"), result_serializer="json")
+@product_flow("compare-methods", run_name("compare"), comparison_summary)
 def compare_flow(
     inputs: list[Path],
     out: Path,

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
+from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.settings.reading import Reading
 from fdacore.tasks.caching import StepLog
@@ -13,10 +12,11 @@ from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.models import open_model
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.results import assign
+from fdacore.tasks.summaries import summary
 from fdacore.tasks.workers import dask_workers
 
 
-@flow(name="assign-curves", flow_run_name=run_name("assign"), result_serializer="json")
+@product_flow("assign-curves", run_name("assign"), summary)
 def predict_flow(
     model: Path,
     inputs: list[Path],

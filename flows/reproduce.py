@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from prefect import flow
 from pydantic import Field
 
+from fdacore.flows.defining import product_flow
 from fdacore.reproduction.papers import MAX_SIMULATIONS, TABLES, find_files
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.inputs import Inputs
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.reproduce import measure_table, write_page
+from fdacore.tasks.summaries import reproduction_summary
 
 
-@flow(name="reproduce-papers", flow_run_name="reproduce the papers", result_serializer="json")
+@product_flow("reproduce-papers", "reproduce the papers", reproduction_summary)
 def reproduce_flow(
     out: Path,
     data: Path | None = None,

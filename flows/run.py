@@ -3,21 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
+from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.settings.tree import Settings
+from fdacore.tasks.artifacts import show_figure
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.ingest import Ingested, ingest, naming_curves
 from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.report import Reported, report
 from fdacore.tasks.results import evaluate
-from fdacore.tasks.steps import cholesky, choose, cluster, indices, smooth, som
+from fdacore.tasks.steps import Previous, cholesky, choose, cluster, indices, renumber, smooth, som
+from fdacore.tasks.summaries import summary
 from fdacore.tasks.workers import dask_workers
 
 
-@flow(name="cluster-curves", flow_run_name=run_name("cluster"), result_serializer="json")
+@product_flow("cluster-curves", run_name("cluster"), summary)
 def run_flow(
     inputs: list[Path], out: Path, settings: Settings = Settings(), dask: str | None = None
 ) -> dict[str, Any]:
@@ -30,7 +31,9 @@ def run_flow(
     return publish(out, "run", results.files, results.metrics | {"steps": log.steps})
 
 
-def train(log: StepLog, curves: Ingested, settings: Settings) -> Reported:
+def train(
+    log: StepLog, curves: Ingested, settings: Settings, previous: Previous | None = None
+) -> Reported:
     with naming_curves(curves):
         choice = log.run(choose, curves.signal, settings.recipe()).choice
         recipe = choice.recipe
@@ -40,6 +43,10 @@ def train(log: StepLog, curves: Ingested, settings: Settings) -> Reported:
         views = [smoothed, coordinates, indexed]
         mapped = log.run(som, views, recipe.for_som())
         clustered = log.run(cluster, [*views, mapped], recipe.for_cluster())
+        if previous:
+            clustered = log.run(renumber, [curves.signal, *views, mapped, clustered], previous)
         steps = [*views, mapped, clustered]
         results = log.run(evaluate, curves, steps, settings, choice)
-        return log.run(report, curves, steps, results)
+        reported = log.run(report, curves, steps, results)
+    show_figure(reported.picture)
+    return reported

@@ -12,7 +12,11 @@ def open_model(path: Path, reading: Reading) -> tuple[StoredFile, Reading]:
     from fdacore.model import Model
 
     own = Model.load(path).asked.reading
+    changes = reading.model_dump(exclude_defaults=True)
+    return stored_copy(path), Reading(**own.model_dump(exclude={"label", "target"}) | changes)
+
+
+def stored_copy(path: Path) -> StoredFile:
     with storing() as copy:
         shutil.copyfile(path, copy.path)
-    changes = reading.model_dump(exclude_defaults=True)
-    return copy.file, Reading(**own.model_dump(exclude={"label", "target"}) | changes)
+    return copy.file

@@ -41,7 +41,8 @@ def report(curves: Ingested, steps: list[StoredFile], results: Results) -> Repor
         *known_columns(columns, model.asked.reading),
     )
     paths = curves.inputs.paths
-    drawn = run_report(found, Origin.of(subject_of(paths), paths, curves.inputs.hashes))
+    origin = Origin.of(subject_of(paths), paths, curves.inputs.hashes, curves.summary.lines())
+    drawn = run_report(found, origin)
     with storing(".html") as page, storing(".png") as picture:
         page.path.write_bytes(drawn.html)
         picture.path.write_bytes(drawn.picture)

@@ -21,6 +21,14 @@ class Chosen(Handle):
     choice: Choice
 
 
+class Previous(Handle):
+    """The model that a new one takes over from."""
+
+    model: StoredFile
+    first_unused: int
+    """The lowest number that no earlier model has given to a cluster."""
+
+
 @step_task
 def choose(signal: StoredFile, asked: Recipe) -> Chosen:
     import xarray as xr
@@ -73,3 +81,14 @@ def cluster(earlier: list[StoredFile], part: ClusterPart) -> StoredFile:
     from fdacore.tasks.stepfiles import run_step
 
     return run_step(fit_cluster, part, *earlier)
+
+
+@step_task
+def renumber(earlier: list[StoredFile], previous: Previous) -> StoredFile:
+    """The cluster step again, with the previous model's numbers. `earlier` starts at the signal."""
+    from fdacore.inbox.numbering import keep_numbers
+    from fdacore.model import Model
+    from fdacore.tasks.stepfiles import run_step
+
+    keep = partial(keep_numbers, first_unused=previous.first_unused)
+    return run_step(keep, Model.load(previous.model.path), *earlier)

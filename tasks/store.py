@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -26,6 +27,11 @@ def home_folder(name: str) -> Path:
     folder = home() / name
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def use_lock() -> FileLock:
+    """Held to take up a stored file, and to prune."""
+    return FileLock(home_folder("locks") / "store")
 
 
 def file_hash(path: Path) -> str:
@@ -61,7 +67,8 @@ class StoredFile(Handle):
         if file_hash(self.path) != self.sha256:
             raise ValueError(f"{self.path} is damaged")
         # The access time tells pruning when the file was last used.
-        os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+        with use_lock():
+            os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
         return self
 
 

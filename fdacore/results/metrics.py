@@ -35,6 +35,8 @@ def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
         "method": recipe.method,
         "view_in_words": describe_view(recipe.view),
         "recipe": typed_options(recipe),
+        "clusters": sorted(numbers.tolist()),
+        # By cluster number. After retraining, a number may be out of use.
         "sizes": np.bincount(clusters[clusters >= 0], minlength=numbers.max() + 1).tolist(),
         "flagged": {flag: int((flags >> bit & 1).sum()) for bit, flag in enumerate(FLAGS)},
         "unusable": {reason: count for reason, count in reasons if count},

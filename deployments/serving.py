@@ -1,0 +1,139 @@
+"""`fdacore serve`: a server, the deployments, and the runner that executes their runs."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+from uuid import UUID
+
+from filelock import FileLock, Timeout
+from prefect import get_client, serve
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.deployments.runner import RunnerDeployment
+from prefect.schedules import Schedule
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+
+from fdacore.deployments.launching import users_server, using
+from fdacore.deployments.server import password_file, ui_server
+from fdacore.errors import InputError
+from fdacore.tasks.presence import SERVER_VARIABLE, alive, ending_with_server
+from fdacore.tasks.store import home, home_folder
+
+FLOWS = {
+    "run": "run:run_flow",
+    "predict": "predict:predict_flow",
+    "compare": "compare:compare_flow",
+    "reproduce": "reproduce:reproduce_flow",
+    "update": "inbox:update_flow",
+    "retrain": "inbox:retrain_flow",
+    "reprocess": "inbox:reprocess_flow",
+    "rollback": "inbox:rollback_flow",
+}
+DEFAULT_PORT = 4200
+RUNS_AT_ONCE = 4
+POLL_SECONDS = 3
+
+
+def serve_flows(
+    name: str,
+    port: int | None,
+    parameters: Mapping[str, dict[str, Any]],
+    schedules: Mapping[str, Schedule],
+    tell: Callable[[list[str]], None],
+) -> None:
+    """Until Ctrl-C. `parameters` and `schedules` go by the keys of `FLOWS`."""
+    started = datetime.now(UTC)
+    # A run is a `python -m` process, which would import files from its working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    with ExitStack() as running:
+        url = users_server() if port is None else None
+        running.enter_context(_alone(f"serve-{name}" if url else "serve"))
+        if url:
+            where = [f"Using the Prefect server at {url}"]
+        else:
+            wanted = DEFAULT_PORT if port is None else port
+            server = running.enter_context(ui_server(wanted, partial(_deployments, name, {}, {})))
+            running.enter_context(ending_with_server(server.port))
+            running.enter_context(using(server))
+            os.environ[SERVER_VARIABLE] = server.port
+            where = [f"UI: {server.url}", f"Log in with the line in {password_file()}"]
+        deployments = _deployments(name, parameters, schedules)
+        ids = [deployment.apply() for deployment in deployments]
+        _clear_backlog(ids, started)
+        _mark_dead_runs(ids if url else None, started)
+        tell([*where, f"Serving {len(deployments)} deployments. Ctrl-C stops."])
+        # The deployments have no concurrency limit, which a dead run would hold for good. The
+        # inbox's own lock keeps its passes apart.
+        serve(
+            *deployments,
+            print_starting_message=False,
+            limit=RUNS_AT_ONCE,
+            query_seconds=POLL_SECONDS,
+            prefetch_seconds=0,
+        )
+
+
+@contextmanager
+def _alone(name: str) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(home_folder("locks") / name, blocking=False))
+        except Timeout:
+            raise InputError(
+                f"`fdacore serve` is already running in {home()}. Stop it first, or give this one"
+                " its own FDACORE_HOME and --port."
+            ) from None
+        yield
+
+
+def _deployments(
+    name: str, parameters: Mapping[str, dict[str, Any]], schedules: Mapping[str, Schedule]
+) -> list[RunnerDeployment]:
+    return [
+        resolve_name(f"fdacore.flows.{path}").to_deployment(
+            name,
+            parameters=parameters.get(key),
+            schedules=[schedules[key]] if key in schedules else [],
+            paused=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        for key, path in FLOWS.items()
+    ]
+
+
+def _clear_backlog(deployments: list[Any], before: datetime) -> None:
+    """Of the scheduled runs that were missed while nothing served them, one each is enough."""
+    with get_client(sync_client=True) as client:
+        for deployment in deployments:
+            missed = _runs(
+                ["SCHEDULED"],
+                [deployment],
+                expected_start_time={"before_": before},
+                tags={"all_": ["auto-scheduled"]},
+            )
+            for run in missed[1:]:
+                client.delete_flow_run(run.id)
+
+
+def _mark_dead_runs(deployments: list[Any] | None, before: datetime) -> None:
+    """A run whose process was killed along with its runner would show as running for good."""
+    with get_client(sync_client=True) as client:
+        for run in _runs(["PENDING", "RUNNING", "CANCELLING"], deployments):
+            if run.state and run.state.timestamp < before and str(run.id) not in alive("flow"):
+                crashed: Any = Crashed(message="Its process ended without a word.")
+                client.set_flow_run_state(run.id, crashed, force=True)
+
+
+def _runs(states: list[str], deployments: list[UUID] | None, **more: Any) -> list[FlowRun]:
+    own = {"deployment_id": {"any_": deployments}} if deployments else {}
+    wanted = FlowRunFilter.model_validate({"state": {"type": {"any_": states}}, **own, **more})
+    runs: list[FlowRun] = []
+    with get_client(sync_client=True) as client:
+        while page := client.read_flow_runs(flow_run_filter=wanted, offset=len(runs)):
+            runs += page
+    return runs

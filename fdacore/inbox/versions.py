@@ -1,0 +1,145 @@
+"""An inbox's model versions, and its settings. Models are imported only where they are needed."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fdacore.errors import InputError
+from fdacore.inbox.record import MODELS, Record, now
+from fdacore.settings.options import given_options, make_settings, options_of
+from fdacore.settings.reading import Reading
+from fdacore.settings.tree import Settings
+
+if TYPE_CHECKING:
+    from fdacore.model import Model
+
+
+def model_path(record: Record, version: int) -> Path:
+    return record.folder / MODELS / f"v{version}" / "model.nc"
+
+
+def load_version(record: Record, version: int) -> "Model":
+    from fdacore.model import Model
+
+    return Model.load(model_path(record, version))
+
+
+def settings_with(record: Record, given: Settings | None) -> Settings:
+    """The inbox's settings, but for the options that were given."""
+    return make_settings((record.fact("options") or {}) | (given_options(given) if given else {}))
+
+
+def reading_for_new_files(record: Record) -> Reading:
+    """Once there is a model: as its own files were read, and with no need for labels or targets."""
+    reading = settings_with(record, None).reading
+    if not record.fact("version"):
+        return reading
+    learnt = record.fact("learnt") or {}
+    scored = filter(None, (reading.label, *reading.target))
+    aside = tuple(dict.fromkeys([*reading.aside, *learnt.get("aside", ()), *scored]))
+    given = reading.model_dump(exclude_defaults=True, exclude={"label", "target"})
+    return Reading(**learnt | given | {"aside": aside})
+
+
+def save_learnt(record: Record, settled: Reading) -> None:
+    """What the training files settled, and a smaller file of their kind might leave open."""
+    given = settings_with(record, None).reading
+    record.set_fact("learnt", {name: own for name, own in settled if own != getattr(given, name)})
+
+
+def save_settings(record: Record, settings: Settings) -> None:
+    with record.transaction():
+        if settings.reading != settings_with(record, None).reading:
+            # A file that failed may now be read. Those that were read stay as they are.
+            record.run("UPDATE files SET stamp = NULL WHERE fault NOTNULL")
+        record.set_fact("options", options_of(settings))
+
+
+def configure(record: Record, given: Settings | None, model: Path | None) -> Settings:
+    """Start from a user's model, unless it already is a version, and save the given options."""
+    with record.transaction():
+        if model and not record.one("SELECT 1 FROM versions WHERE sha256 = ?", _hash(model)):
+            from fdacore.model import Model
+
+            save_settings(record, Model.load(model).asked)
+            add_version(record, {"model.nc": model})
+        settings = settings_with(record, given)
+        save_settings(record, settings)
+    return settings
+
+
+def add_version(record: Record, files: Mapping[str, Path], trained_on: Iterable[int] = ()) -> int:
+    """Store a model with its results, and make it the current one."""
+    version = int(record.one("SELECT coalesce(max(number), 0) + 1 FROM versions"))
+    _store(model_path(record, version).parent, files)
+    highest = int(load_version(record, version).clusters.numbers.max())
+    with record.transaction():
+        sha256 = _hash(model_path(record, version))
+        record.run("INSERT INTO versions VALUES (?, ?, ?, ?)", version, sha256, highest, now())
+        use_version(record, version, reassign_above=version)
+        # A model's own training curves cannot have drifted from it.
+        unassigned = set(record.column("SELECT id FROM contents WHERE batch ISNULL"))
+        if first := unassigned.intersection(trained_on):
+            batch = record.run("INSERT INTO batches VALUES (NULL, ?, ?, '')", version, now())
+            for content in first:
+                record.run("UPDATE contents SET batch = ? WHERE id = ?", batch.lastrowid, content)
+    return version
+
+
+def first_unused_number(record: Record) -> int:
+    """No version has given this number, or a higher one, to a cluster."""
+    return int(record.one("SELECT max(highest_cluster) + 1 FROM versions"))
+
+
+def version_before(record: Record) -> int:
+    version = int(record.fact("version") or 0)
+    if version < 2:
+        raise InputError(f"{record.folder} has no earlier model version to go back to.")
+    return version - 1
+
+
+def use_version(record: Record, version: int, reassign_above: int) -> None:
+    """Make a version current. Files are due if they have no rows, or rows of a version above."""
+    known = record.column("SELECT number FROM versions")
+    if version not in known:
+        have = f"Its versions run from 1 to {max(known)}." if known else "It has no model yet."
+        raise InputError(f"{record.folder} has no model version {version}. {have}")
+    # Check the model first: a damaged one would stop every later pass.
+    load_version(record, version)
+    with record.transaction():
+        record.set_fact("version", version)
+        record.run(
+            "UPDATE contents SET due = 1, fault = NULL WHERE version ISNULL OR version > ?",
+            reassign_above,
+        )
+
+
+def sync(path: Path) -> None:
+    """Have the content on the disk before the record says that it is there."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def _store(folder: Path, files: Mapping[str, Path]) -> None:
+    staging = folder.with_name(f".{uuid.uuid4().hex}.part")
+    staging.mkdir(parents=True)
+    try:
+        for name, file in files.items():
+            sync(shutil.copyfile(file, staging / name))
+        if folder.exists():
+            # From a pass that was killed before it could record it, or from a lost record.
+            folder.rename(folder.with_name(f"{folder.name}.unrecorded-{uuid.uuid4().hex[:8]}"))
+        staging.rename(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _hash(model: Path) -> str:
+    if not model.is_file():
+        raise InputError(f"{model}: there is no such model file.")
+    with model.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

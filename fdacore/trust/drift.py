@@ -1,0 +1,63 @@
+"""Whether a batch of curves differs from a model's training sample."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+from scipy.stats import hypergeom, mannwhitneyu
+
+from fdacore.arrays import Floats, Ints
+from fdacore.model import Model
+from fdacore.steps.base import Batch
+from fdacore.steps.indices import ORDERS, IndicesStep, reference_of
+from fdacore.steps.smooth import SmoothStep
+from fdacore.trust.neighbours import STORED_CURVES
+
+# The chance of a false alarm from each kind of test. Together they stay under 5%.
+RANK_ALARMS = 0.03
+SHARE_ALARMS = 0.01
+_SUBJECTS = ("values", "slopes", "curvatures")
+
+
+def find_drift(model: Model, coefficients: Floats, clusters: Ints) -> list[str]:
+    """What has changed, in words. Of usable curves; the coefficients may be those of a sample."""
+    return [*_shifts(model, coefficients), *_changed_shares(model, clusters)]
+
+
+def _shifts(model: Model, coefficients: Floats) -> Iterator[str]:
+    """Wilcoxon's rank-sum test on the MEI of the curves and their derivatives.
+
+    Each MEI is taken within both samples together. Against the training curves alone, each of those
+    would count itself, and a small training sample would differ from any batch.
+    """
+    steps = Batch(xr.Dataset(), model.steps)
+    smooth, training = steps.step(SmoothStep), steps.step(IndicesStep).reference
+    level = RANK_ALARMS / (len(ORDERS) * len(smooth.channels))
+    for channel, smoother in enumerate(smooth.smoothers):
+        both = smoother.restore(np.concatenate([coefficients[:, channel], training[:, channel]]))
+        where = f" of {smooth.channels[channel]}" if len(smooth.channels) > 1 else ""
+        for order, subject in zip(ORDERS, _SUBJECTS, strict=True):
+            reference = reference_of(both, order, both.weights)
+            mei = reference.modified_indices(reference.values)["MEI"]
+            new, old = np.split(mei, [len(coefficients)])
+            test = mannwhitneyu(new, old, method="asymptotic")
+            if test.pvalue < level:
+                side = "higher" if test.statistic > len(new) * len(old) / 2 else "lower"
+                yield f"the {subject}{where} are {side} than in training (p = {test.pvalue:.1g})"
+
+
+def _changed_shares(model: Model, clusters: Ints) -> Iterator[str]:
+    """Fisher's exact test of each cluster against the rest."""
+    numbers = model.clusters.numbers
+    # Past these, the stored curves are no random sample: they fill up the small clusters.
+    training = numbers[model.clusters.neighbours.clusters[:STORED_CURVES]]
+    # With two clusters, both tests are the same one.
+    level = SHARE_ALARMS / (len(numbers) if len(numbers) > 2 else 1)
+    for number in np.sort(numbers):
+        new, old = (clusters == number).sum(), (training == number).sum()
+        by_chance = hypergeom(len(clusters) + len(training), new + old, len(clusters))
+        if 2 * min(by_chance.cdf(new), by_chance.sf(new - 1)) < level:
+            yield (
+                f"cluster {number} holds {new / len(clusters):.0%} of the curves, against"
+                f" {old / len(training):.0%} in training"
+            )

@@ -1,0 +1,94 @@
+"""The inbox's tasks. They change its record, so none is cached."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+from prefect.events import emit_event
+
+from fdacore.inbox import batches, collecting, versions
+from fdacore.inbox.record import Record
+from fdacore.settings.reading import Reading
+from fdacore.settings.tree import Settings
+from fdacore.tasks.caching import Arguments, Result
+from fdacore.tasks.ingest import Ingested
+from fdacore.tasks.inputs import Inputs
+from fdacore.tasks.publishing import METRICS
+from fdacore.tasks.results import Results
+from fdacore.tasks.store import storing
+
+DRIFT_EVENT = "fdacore.inbox.drift"
+
+
+def inbox_task(function: Callable[Arguments, Result]) -> Task[Arguments, Result]:
+    return Task(function, cache_policy=NO_CACHE, persist_result=False)
+
+
+@inbox_task
+def collect(record: Record, inbox: Path, settle: float) -> None:
+    collecting.collect(record, inbox, versions.reading_for_new_files(record), settle)
+
+
+@inbox_task
+def gather(record: Record, reading: Reading) -> tuple[Ingested, list[int]]:
+    """The kept curves as a flow's input, and the contents that they come from."""
+    from fdacore.inbox.training import TrainingSet
+    from fdacore.tasks.curvefiles import write_curves
+
+    kept = TrainingSet(record, reading)
+    with storing() as signal, storing() as columns:
+        write_curves(kept.chunks(), signal.path, columns.path)
+    inputs = Inputs(paths=(Path(record.fact("inbox")),), hashes=kept.hashes)
+    curves = Ingested(
+        signal=signal.file, columns=columns.file, summary=kept.summary(), inputs=inputs
+    )
+    return curves, kept.contents
+
+
+@inbox_task
+def save(
+    record: Record, settings: Settings, curves: Ingested, contents: list[int], results: Results
+) -> None:
+    """Make a trained model the current version."""
+    files = {name: file.path for name, file in results.files.items()}
+    with storing(".json") as metrics:
+        text = json.dumps(results.metrics, indent=2, ensure_ascii=False)
+        metrics.path.write_text(text + "\n", encoding="utf-8")
+    with record.transaction():
+        versions.save_settings(record, settings)
+        versions.save_learnt(record, curves.summary.for_new_files)
+        versions.add_version(record, files | {METRICS: metrics.file.path}, contents)
+
+
+@inbox_task
+def assign(record: Record) -> None:
+    from fdacore.inbox.assigning import assign_due
+
+    assign_due(record)
+
+
+@inbox_task
+def drift(record: Record, batch: int) -> None:
+    batches.check_batch(record, batch)
+
+
+@inbox_task
+def publish(record: Record) -> None:
+    from fdacore.inbox.outputs import write_outputs
+
+    write_outputs(record)
+
+
+def emit_drift(record: Record) -> list[tuple[str, str]]:
+    """One event for each batch that has drifted. Returns their sources and reasons."""
+    resource = {
+        "prefect.resource.id": f"fdacore.inbox.{Path(record.fact('inbox')).name}",
+        "prefect.resource.name": Path(record.fact("inbox")).name,
+    }
+    with record.sending("drift") as alerts:
+        for alert in alerts:
+            facts = {"source": alert.source, "reason": alert.reason, "out": str(record.folder)}
+            emit_event(DRIFT_EVENT, resource, payload=facts)
+    return [(alert.source, alert.reason) for alert in alerts]
