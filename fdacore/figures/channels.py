@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from matplotlib.axes import Axes
 
-from fdacore.arrays import Floats, Ints
+from fdacore.arrays import Bools, Floats, Ints
 from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.figures.scales import Scale, with_units
 from fdacore.figures.sheet import Sheet
@@ -17,6 +17,8 @@ from fdacore.steps.cholesky import CholeskyStep
 from fdacore.steps.indices import on_grid
 from fdacore.steps.smooth import SmoothStep, smoothed
 
+# Below this share of the variation, a difference in curvature is not worth a look.
+_NOTABLE = 0.1
 _VIEW_LABELS = {
     "centered": "less its own mean",
     "standardized": "standardised",
@@ -62,9 +64,15 @@ class Difference:
         return int(self.between.argmax())
 
     @property
-    def strong(self) -> Floats:
+    def place(self) -> str:
+        """The peak in words."""
+        return self.lines.scale.words(self.lines.x[self.peak], self.lines.x)
+
+    @property
+    def strong(self) -> Bools:
         """The places with at least half the difference of the peak."""
-        return self.lines.x[self.between >= self.between.max() / 2]
+        strong: Bools = self.between >= self.between.max() / 2
+        return strong
 
 
 def difference(lines: Lines, clusters: Ints) -> Difference:
@@ -127,9 +135,13 @@ class Channel:
         return replace(self.measured, x=self.curves.grid, values=self.fits.at(self.curves.grid))
 
     @cached_property
+    def is_sparse(self) -> bool:
+        return bool(np.isnan(self.measured.values).mean() > 0.5)
+
+    @cached_property
     def traces(self) -> Lines:
         """What stands for a single curve: if it is sparse, its own points and no borrowed shape."""
-        return self.measured if np.isnan(self.measured.values).mean() > 0.5 else self.original
+        return self.measured if self.is_sparse else self.original
 
     @cached_property
     def viewed(self) -> Lines:
@@ -137,9 +149,13 @@ class Channel:
         if self.view in INDEX_VIEWS:
             columns, data = INDEX_VIEWS[self.view], self.sample.data
             ranks = [data[name].to_numpy()[:, self.index, order] for order, name in columns]
-            names = tuple(("", "d", "d2")[order] + name for order, name in columns)
+            names = tuple(
+                f"{name}\n{('level', 'slope', 'curv.')[order]}" for order, name in columns
+            )
             places = np.arange(float(len(names)))
-            return Lines(places, np.column_stack(ranks), Scale("", ticks=names), "index")
+            return Lines(
+                places, np.column_stack(ranks), Scale("", ticks=names), "rank among all curves"
+            )
         view = self.sample.step(CholeskyStep).views[self.index]
         values = view.along_axis(self.curves)
         if values is None:
@@ -160,14 +176,24 @@ class Channel:
     @cached_property
     def difference(self) -> Difference:
         """In the view; or, if that has no place on the axis, in the form that shows it best."""
-        clusters = self.sample.data["cluster"].to_numpy()
         if self.view_is_on_axis:
-            return difference(self.viewed, clusters)
-        forms = (
-            replace(self.original, values=on_grid(self.curves, order), label=self._label(view))
-            for order, view in enumerate(("raw", "d1", "d2"))
-        )
-        return max((difference(form, clusters) for form in forms), key=lambda found: found.share)
+            return difference(self.viewed, self.sample.data["cluster"].to_numpy())
+        return max(map(self._difference_in, range(3)), key=lambda found: found.share)
+
+    @cached_property
+    def fine_difference(self) -> Difference | None:
+        """In curvature, which finds narrow peaks under broad trends; None if it adds nothing."""
+        if self.is_sparse or "curvature" in self.difference.lines.label:
+            return None
+        fine = self._difference_in(2)
+        # A spline's curvature is least sure at its ends.
+        inside = 0.05 < fine.peak / len(fine.total) < 0.95
+        return fine if inside and fine.share >= _NOTABLE else None
+
+    def _difference_in(self, order: int) -> Difference:
+        label = self._label(("raw", "d1", "d2")[order])
+        lines = replace(self.original, values=on_grid(self.curves, order), label=label)
+        return difference(lines, self.sample.data["cluster"].to_numpy())
 
     def _label(self, view: str) -> str:
         if view in ("raw", "values"):

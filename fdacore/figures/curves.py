@@ -6,9 +6,10 @@ from matplotlib.axes import Axes
 from fdacore.arrays import Floats
 from fdacore.figures.channels import Channel, Difference, Lines
 from fdacore.figures.findings import Findings, Fitted, findings_of
-from fdacore.figures.marks import legend, numbered_lines, thin_lines
+from fdacore.figures.marks import corner_note, legend, numbered_lines, thin_lines
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
+from fdacore.reading.summary import counted
 
 SHOWN_CLUSTERS = 24
 SHOWN_MEMBERS = 40
@@ -37,7 +38,7 @@ def clusters(model: Fitted) -> Sheet:
     found = findings_of(model)
     numbers = found.largest(SHOWN_CLUSTERS)
     forms = _forms(found.channels[: _MOST_PANELS // (2 * len(numbers))])
-    sheet = Sheet(len(numbers) * len(forms), (PANEL[0], 2.5))
+    sheet = Sheet(len(numbers) * len(forms), (PANEL[0], 2.6))
     shared = [
         (np.median(lines.values, axis=0), _limits(found, lines, traces))
         for _, lines, traces in forms
@@ -50,26 +51,29 @@ def clusters(model: Fitted) -> Sheet:
             axes.fill_between(lines.x, low, high, color=own, alpha=0.16, lw=0)
             thin_lines(axes, traces.x, traces.values[rows[:SHOWN_MEMBERS]], own)
             axes.plot(lines.x, median, color="white", lw=3.6, alpha=0.8)
-            axes.plot(lines.x, median, color=own, lw=2.2)
+            axes.plot(lines.x, median, color=own, lw=2)
             if len(found.members) > 1:
                 axes.plot(lines.x, overall, color=INK, lw=1, dashes=(3, 2))
             axes.set_ylim(limits)
+            corner_note(axes, counted(found.metrics["sizes"][cluster], "curve"))
     return sheet
 
 
 def differences(model: Fitted) -> Sheet:
     """Each cluster's mean against the mean of all, and the variation that the clusters explain."""
     found = findings_of(model)
-    sheet = Sheet(2 * len(found.channels))
-    for channel in found.channels:
-        gaps = channel.difference
+    rows = [(channel, "", channel.difference) for channel in found.channels]
+    if fine := found.channels[0].fine_difference:
+        rows.insert(1, (found.channels[0], " in curvature", fine))
+    sheet = Sheet(2 * len(rows))
+    for channel, form, gaps in rows:
         lines = gaps.lines
-        axes = lines.panel(sheet, channel.titled("Gap from the overall mean"))
+        axes = lines.panel(sheet, channel.titled(f"Gap from the mean{form}"))
         _highlight(axes, gaps)
         axes.axhline(0, color=MUTED, lw=0.8)
         numbered_lines(axes, lines.x, {n: gaps.offsets[n] for n in found.largest(SHOWN_CLUSTERS)})
 
-        axes = lines.panel(sheet, channel.titled("Variation along the axis"))
+        axes = lines.panel(sheet, channel.titled(f"Variation{form} along the axis"))
         _highlight(axes, gaps)
         top = gaps.total.max() or 1.0
         axes.fill_between(lines.x, gaps.total / top, color=FAINT, lw=0, label="within clusters")
@@ -95,26 +99,25 @@ def _limits(found: Findings, lines: Lines, traces: Lines) -> tuple[float, float]
     edges: list[Floats] = []
     for rows in found.members.values():
         shown = traces.values[rows[:SHOWN_MEMBERS]]
-        edges.append(np.quantile(lines.values[rows], [0.03, 0.97], axis=0, method="nearest"))
+        edges.append(np.quantile(lines.values[rows], [0.1, 0.9], axis=0))
         edges.append(np.quantile(shown[~np.isnan(shown)], [0.02, 0.98]))
     low, high = min(edge.min() for edge in edges), max(edge.max() for edge in edges)
-    margin = 0.08 * (high - low) or 0.1 * abs(high) or 1.0
+    margin = 0.1 * (high - low) or 0.1 * abs(high) or 1.0
     return low - margin, high + margin
 
 
 def _highlight(axes: Axes, gaps: Difference) -> None:
     x = gaps.lines.x
-    strong = np.isin(x, gaps.strong)
     edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-    for start, stop in np.flatnonzero(np.diff(strong, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in np.flatnonzero(np.diff(gaps.strong, prepend=False, append=False)).reshape(
+        -1, 2
+    ):
         axes.axvspan(edges[start], edges[stop], color=HIGHLIGHT, lw=0, zorder=0)
 
 
 def _mark_peak(axes: Axes, gaps: Difference, height: float) -> None:
-    x = gaps.lines.x
-    place = x[gaps.peak]
+    place = gaps.lines.x[gaps.peak]
     axes.plot([place, place], [height, 1.08], color=INK, lw=0.8)
     across = axes.transLimits.transform((place, 0))[0]
     align = "left" if across < 0.15 else "right" if across > 0.85 else "center"
-    words = gaps.lines.scale.words(place, np.ptp(x))
-    axes.text(place, 1.1, words, ha=align, va="bottom", weight="bold", **lettering(8.5))
+    axes.text(place, 1.1, gaps.place, ha=align, va="bottom", weight="bold", **lettering(8.5))

@@ -1,7 +1,5 @@
 """The index scatter, the outliergram and the functional boxplot."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -9,9 +7,9 @@ from fdacore.arrays import Bools, Floats, Ints
 from fdacore.figures.channels import Channel
 from fdacore.figures.curves import SHOWN_CLUSTERS
 from fdacore.figures.findings import Findings, Fitted, findings_of
-from fdacore.figures.marks import badge, name_points, thin_lines
+from fdacore.figures.marks import name_points, place_badges, thin_lines
 from fdacore.figures.sheet import Sheet
-from fdacore.figures.style import INK, MUTED, colour, shortened
+from fdacore.figures.style import INK, colour, shortened
 from fdacore.indices.outliers import MIN_CURVES, Fences, parabola
 from fdacore.steps.cluster import FLAGS
 from fdacore.steps.indices import on_grid
@@ -30,13 +28,15 @@ def index_scatter(model: Fitted, channel: str | None = None) -> Sheet:
     sheet = Sheet(2)
     for title, x_label, y_label, x, y in (
         ("Rank in level", "epigraph index (EI)", "hypograph index (HI)", ei[:, 0], hi[:, 0]),
-        ("Rank in slope and curvature", "slope (dMEI)", "curvature (d2MEI)", *mei[:, 1:].T),
+        ("Rank in slope and curvature", "slope (dMEI)", "curvature (d2MEI)", mei[:, 1], mei[:, 2]),
     ):
         axes = sheet.panel(shown.titled(title), x_label, y_label)
         _dots(axes, found, x, y, np.ones(len(x), bool))
+        points, choices = np.column_stack([x, y]), {}
         for cluster in found.largest(SHOWN_CLUSTERS):
-            rows = found.members[cluster]
-            badge(axes, float(np.median(x[rows])), float(np.median(y[rows])), cluster)
+            own = points[found.members[cluster]]
+            choices[cluster] = own[np.argsort(np.hypot(*(own - np.median(own, axis=0)).T))]
+        place_badges(axes, choices)
     return sheet
 
 
@@ -54,27 +54,7 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
     sheet = Sheet(1 + len(boxed))
     _outliergram(sheet, found, shown, judged)
     for cluster in boxed:
-        rows, own = found.members[cluster], colour(cluster)
-        lines = replace(shown.original, values=values[rows])
-        axes = lines.panel(sheet, shown.titled(f"Cluster {cluster}: functional boxplot"))
-        depth = found.column("MBD_in_cluster")[rows, shown.index]
-        beyond = excess[cluster].max(axis=1)
-        ordinary, central = lines.values[beyond <= 0], lines.values[depth >= np.median(depth)]
-        axes.fill_between(
-            lines.x, central.min(axis=0), central.max(axis=0), color=own, alpha=0.3, lw=0
-        )
-        if len(ordinary):
-            axes.plot(
-                lines.x, ordinary.min(axis=0), lines.x, ordinary.max(axis=0), color=own, lw=0.9
-            )
-        axes.plot(lines.x, lines.values[depth.argmax()], color=own, lw=2.2)
-        worst = np.argsort(-beyond, kind="stable")[: min((beyond > 0).sum(), _NAMES)]
-        if len(worst):
-            thin_lines(axes, lines.x, lines.values[worst], INK, alpha=0.8)
-            places = excess[cluster][worst].argmax(axis=1)
-            name_points(
-                axes, lines.x[places], lines.values[worst, places], _names(found, rows[worst])
-            )
+        _boxplot(sheet, found, shown, cluster, values[found.members[cluster]], excess[cluster])
     return sheet
 
 
@@ -93,14 +73,34 @@ def _outliergram(sheet: Sheet, found: Findings, shown: Channel, judged: dict[int
     for cluster, fences in judged.items():
         rows, ranks = found.members[cluster], np.linspace(0, 1 - 1 / fences.n_curves, 50)
         shortfall[rows] = parabola(mei[rows], fences.n_curves) - mbd[rows]
-        if cluster in found.largest(1):
-            axes.plot(ranks, parabola(ranks, fences.n_curves), color=MUTED, lw=0.8)
+        axes.plot(ranks, parabola(ranks, fences.n_curves), color=colour(cluster), lw=0.6, alpha=0.6)
     odd = np.flatnonzero(flagged(found, "shape_outlier"))
     odd = odd[np.argsort(-shortfall[odd], kind="stable")][: 10 * _NAMES]
     fills = [colour(cluster) for cluster in found.column("cluster")[odd]]
     axes.scatter(mei[odd], mbd[odd], 24, fills, edgecolors=INK, linewidths=1, zorder=4)
     axes.set(xlim=(-0.03, 1.03), ylim=(0, 1.08 * max(axes.dataLim.y1, 0.5)))
-    name_points(axes, mei[odd[:_NAMES]], mbd[odd[:_NAMES]], _names(found, odd[:_NAMES]))
+    name_points(axes, np.column_stack([mei, mbd])[odd[:_NAMES]], _names(found, odd[:_NAMES]))
+
+
+def _boxplot(
+    sheet: Sheet, found: Findings, shown: Channel, cluster: int, values: Floats, excess: Floats
+) -> None:
+    rows, ink, x = found.members[cluster], colour(cluster), shown.original.x
+    axes = shown.original.panel(sheet, shown.titled(f"Cluster {cluster}: functional boxplot"))
+    depth, beyond = found.column("MBD_in_cluster")[rows, shown.index], excess.max(axis=1)
+    ordinary, central = values[beyond <= 0], values[depth >= np.median(depth)]
+    axes.fill_between(x, central.min(axis=0), central.max(axis=0), color=ink, alpha=0.3, lw=0)
+    if len(ordinary):
+        axes.plot(x, ordinary.min(axis=0), x, ordinary.max(axis=0), color=ink, lw=0.9)
+    axes.plot(x, values[depth.argmax()], color=ink, lw=2.2)
+    worst = np.argsort(-beyond, kind="stable")[: min((beyond > 0).sum(), _NAMES)]
+    if len(worst):
+        thin_lines(axes, x, values[worst], INK, alpha=0.8)
+        # Names are spread over the places where their curves stray.
+        strays = [np.flatnonzero(excess[row] > 0) for row in worst]
+        places = [own[int((i + 0.5) / len(worst) * len(own))] for i, own in enumerate(strays)]
+        points = np.column_stack([x[places], values[worst, places]])
+        name_points(axes, points, _names(found, rows[worst]))
 
 
 def _dots(axes: Axes, found: Findings, x: Floats, y: Floats, wanted: Bools) -> None:

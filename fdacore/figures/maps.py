@@ -12,6 +12,7 @@ from fdacore.errors import InputError
 from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import MUTED, WASH, colour, ink_on, lettering
+from fdacore.reading.summary import counted
 from fdacore.smoothing.domain import thin
 from fdacore.som.map import Map
 from fdacore.steps.som import SomStep
@@ -26,16 +27,19 @@ def unit_curves(model: Fitted, channel: str | None = None) -> Sheet:
     """Each unit's curves with their median in bold. Every cell has its own vertical scale."""
     found = findings_of(model)
     shown, trained = found.channel(channel), trained_map(found)
-    lines = shown.viewed if shown.view_is_on_axis else shown.original
+    lines, form = shown.original, "in the original units"
+    if shown.is_transformed and shown.view_is_on_axis:
+        lines, form = shown.viewed, "as compared"
     corners = _cell_corners(trained)
     columns, rows = corners.max(axis=0) + 1
     width = min(2 * PANEL[0], 2.2 * max(columns, 2))
     sheet = Sheet(1, (width, min(0.72 * width * rows / columns, 9) + 0.42))
-    axes = sheet.canvas_panel(shown.titled(f"Each unit's curves: {lines.label}"))
+    axes = sheet.canvas_panel(shown.titled(f"Each unit's curves, {form}"))
     axes.set(xlim=(0, columns), ylim=(rows, 0))
 
     owners, units = unit_clusters(found), found.column("unit")
-    fills = to_rgba_array([colour(owner) for owner in owners], alpha=0.11)
+    tints = np.where(owners < 0, 0.25, 0.11)
+    fills = to_rgba_array([colour(owner) for owner in owners], tints)
     cells = corners[:, None] + 0.5 + 0.96 * _SQUARE
     axes.add_collection(PolyCollection(list(cells), facecolors=fills, linewidths=0))
 
@@ -98,7 +102,7 @@ def unit_distances(model: Fitted) -> Sheet:
     hits = np.bincount(units[units >= 0], minlength=len(trained.hits))
     outline = _HEXAGON if trained.topology == "hexagonal" else _SQUARE
     centres = trained.positions[:, None]
-    sheet = Sheet(2, (PANEL[0], 3.7))
+    sheet = Sheet(2, (PANEL[0], 3.65))
 
     def grid(title: str, note: str, cells: PolyCollection) -> Axes:
         axes = sheet.canvas_panel(title)
@@ -108,16 +112,16 @@ def unit_distances(model: Fitted) -> Sheet:
         axes.invert_yaxis()
         axes.text(1.03, 1, note, transform=axes.transAxes, va="top", **lettering(8, MUTED))
         left, bottom, width, height = axes.get_position(original=True).bounds
-        axes.set_position((left, bottom, 0.78 * width, height))
+        axes.set_position((left, bottom, 0.75 * width, height))
         return axes
 
     gaps = trained.u_matrix()
     shades = PolyCollection(list(centres + outline), array=gaps, cmap="Greys", edgecolors="white")
-    shades.set(norm=Normalize(0, 1.1 * gaps.max() or 1), linewidth=0.5)
-    note = f"black: {gaps.max():.2g}\nwhite: 0"
+    shades.set(norm=Normalize(-0.1 * gaps.max(), gaps.max() or 1), linewidth=0.5)
+    note = f"darkest: {gaps.max():.2g}\nlightest: {gaps.min():.2g}"
     grid("Distance to neighbouring units (U-matrix)", note, shades)
 
-    note = f"full cell:\n{hits.max():,} curves"
+    note = f"largest mark:\n{counted(int(hits.max()), 'curve')}"
     blank = PolyCollection(list(centres + outline), fc=WASH, ec="white", lw=0.5)
     axes = grid("Curves on each unit (hits)", note, blank)
     marks = centres + 0.92 * np.sqrt(hits / hits.max())[:, None, None] * outline
@@ -151,7 +155,7 @@ def _cell_corners(trained: Map) -> Floats:
 def _in_cell(across: Floats, values: Floats, corner: Floats) -> Floats:
     span = np.ptp(values)
     down = (values.max() - values) / span if span else np.full(values.shape, 0.5)
-    return corner + 0.08 + 0.84 * np.stack(np.broadcast_arrays(across, down), axis=-1)
+    return np.asarray(corner + 0.08 + 0.84 * np.stack(np.broadcast_arrays(across, down), axis=-1))
 
 
 def _number_cells(axes: Axes, corners: Floats, owners: Ints, every: bool) -> None:

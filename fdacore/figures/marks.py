@@ -5,22 +5,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from fdacore.arrays import Floats
-from fdacore.figures.style import MUTED, colour, ink_on, lettering
+from fdacore.figures.style import INK, MUTED, colour, ink_on, lettering
 
 _BADGE_INCHES = 0.2
 
 
-def thin_lines(
-    axes: Axes, x: Floats, rows: Floats, colours: str | list[str], alpha: float = 0.3
-) -> None:
+def thin_lines(axes: Axes, x: Floats, rows: Floats, ink: str, alpha: float = 0.3) -> None:
     """Each row through the points that it has. Sparse rows get dots, so that lone points show."""
     seen = ~np.isnan(rows)
     paths = [np.column_stack([x[own], row[own]]) for row, own in zip(rows, seen, strict=True)]
-    axes.add_collection(LineCollection(paths, colors=colours, linewidths=0.6, alpha=alpha))
+    alpha = alpha if seen.all() else 0.6
+    axes.add_collection(LineCollection(paths, colors=ink, linewidths=0.6, alpha=alpha))
     if not seen.all():
-        row, point = np.nonzero(seen)
-        dots = colours if isinstance(colours, str) else np.array(colours)[row]
-        axes.scatter(x[point], rows[seen], 5, dots, alpha=alpha, linewidths=0)
+        axes.scatter(x[np.nonzero(seen)[1]], rows[seen], 7, ink, alpha=alpha, linewidths=0)
 
 
 def badge(axes: Axes, x: float, y: float, cluster: int) -> None:
@@ -31,61 +28,58 @@ def badge(axes: Axes, x: float, y: float, cluster: int) -> None:
     axes.text(x, y, str(cluster), ha="center", va="center_baseline", zorder=6, **style)
 
 
+def place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
+    """Each cluster's badge on the first of its (x, y) points where it covers no other."""
+    taken = np.full((1, 2), np.inf)
+    for cluster, points in choices.items():
+        spots = _inches(axes, points)
+        room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+        best = np.minimum(room, _BADGE_INCHES).argmax()
+        taken = np.vstack([taken, spots[best]])
+        badge(axes, points[best, 0], points[best, 1], cluster)
+
+
 def numbered_lines(axes: Axes, x: Floats, lines: dict[int, Floats]) -> None:
     """One bold line a cluster, with its number where it stands clearest of the others."""
-    for cluster, line in lines.items():
-        axes.plot(x, line, color=colour(cluster), lw=2 if len(lines) <= 8 else 1.3, zorder=4)
-    axes.autoscale_view()
-    places = np.linspace(0.04 * (len(x) - 1), 0.96 * (len(x) - 1), 40).round().astype(int)
-    spots = np.array([inches(axes, x[places], line[places]) for line in lines.values()])
-    taken = np.full((1, 2), np.inf)
+    places = np.linspace(0.96 * (len(x) - 1), 0.04 * (len(x) - 1), 40).round().astype(int)
+    heights, choices = np.array(list(lines.values()))[:, places], {}
     for own, (cluster, line) in enumerate(lines.items()):
-        gaps = np.abs(np.delete(spots, own, axis=0) - spots[own])[..., 1].min(axis=0, initial=9)
-        room = np.linalg.norm(spots[own][:, None] - taken, axis=2).min(axis=1)
-        best = np.argmax(gaps + 100 * np.minimum(room, _BADGE_INCHES))
-        taken = np.vstack([taken, spots[own, best]])
-        badge(axes, x[places[best]], line[places[best]], cluster)
+        axes.plot(x, line, color=colour(cluster), lw=1.7 if len(lines) <= 8 else 1.1, zorder=4)
+        gaps = abs(np.delete(heights, own, axis=0) - heights[own]).min(axis=0, initial=np.inf)
+        choices[cluster] = np.column_stack([x, line])[places[np.argsort(-gaps, kind="stable")]]
+    place_badges(axes, choices)
 
 
-def name_points(axes: Axes, x: Floats, y: Floats, names: list[str]) -> None:
-    """Each name beside its point, at the nearest height where it covers no other."""
-    axes.autoscale_view()
+def name_points(axes: Axes, points: Floats, names: list[str]) -> None:
+    """Each name near its (x, y) point, where it covers no other name or named point."""
+    spots = _inches(axes, points)
     (left, bottom), (right, top) = axes.bbox.get_points() / axes.figure.dpi
-    taken: list[tuple[float, float, float]] = []
-    for name, point, (across, up) in zip(
-        names, zip(x, y, strict=True), inches(axes, x, y), strict=True
-    ):
-        side = 1 if across < (left + right) / 2 + 0.5 else -1
+    taken = [(across, up, 0.1) for across, up in spots]
+    for name, point, (across, up) in zip(names, points, spots, strict=True):
+        side = 1 if across < (left + right) / 2 else -1
         width = 0.07 * len(name) + 0.06
-        middle = across + side * (0.1 + width / 2)
-        for step in sorted(range(-12, 13), key=abs):
+        middle = across + side * (0.08 + width / 2)
+        for step in sorted(range(-12, 13), key=lambda step: abs(step + 1.2)):
             height = up + 0.15 * step
-            covered = (
-                abs(height - v) < 0.14 and abs(middle - u) < (width + w) / 2 for u, v, w in taken
+            clear = (
+                abs(height - y) > 0.14 or abs(middle - x) > (width + w) / 2 for x, y, w in taken
             )
-            if bottom + 0.06 < height < top + 0.06 and not any(covered):
+            if bottom + 0.06 < height < top and all(clear):
                 break
         taken.append((middle, height, width))
-        axes.annotate(
-            name,
-            point,
-            (side * 8, (height - up) * 72),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            va="center",
-            zorder=7,
-            bbox={"fc": "white", "ec": "none", "alpha": 0.8, "pad": 0.8},
-            **lettering(8),
-        )
-        end = (np.array([across + side * 0.1, height])) * axes.figure.dpi
-        line = np.array([point, axes.transData.inverted().transform(end)])
-        axes.plot(*line.T, color="black", lw=0.5, zorder=6, scalex=False, scaley=False)
-    axes.set_autoscale_on(False)
+        end = np.array([across + side * 0.08, height]) * axes.figure.dpi
+        x, y = axes.transData.inverted().transform(end)
+        axes.plot([point[0], x], [point[1], y], color=INK, lw=0.5, scalex=False, scaley=False)
+        backing = {"fc": "white", "ec": "none", "alpha": 0.85, "pad": 0.6}
+        align = "left" if side > 0 else "right"
+        axes.text(x, y, name, ha=align, va="center", zorder=7, bbox=backing, **lettering(8))
 
 
-def inches(axes: Axes, x: Floats, y: Floats) -> Floats:
-    """Where data points lie on the figure."""
-    return axes.transData.transform(np.column_stack([x, y])) / axes.figure.dpi
+def corner_note(axes: Axes, note: str) -> None:
+    """Above the panel, on the right."""
+    axes.text(
+        1, 1.02, note, transform=axes.transAxes, ha="right", va="bottom", **lettering(8, MUTED)
+    )
 
 
 def legend(axes: Axes) -> None:
@@ -103,3 +97,9 @@ def legend(axes: Axes) -> None:
         handletextpad=0.4,
         columnspacing=1.2,
     )
+
+
+def _inches(axes: Axes, points: Floats) -> Floats:
+    """Where data points lie on the figure."""
+    axes.autoscale_view()
+    return np.asarray(axes.transData.transform(points) / axes.figure.dpi)

@@ -26,8 +26,9 @@ class Scale:
     def label(self) -> str:
         return "date" if self.calendar else with_units(self.name, self.units)
 
-    def words(self, place: float, span: float) -> str:
-        """A place, as exactly as one can see it on a scale of this span."""
+    def words(self, place: float, x: Floats) -> str:
+        """A place, as exactly as one can see it on a scale over `x`."""
+        span = np.ptp(x)
         if self.calendar:
             date = cftime.num2date(place, self.units, self.calendar)
             return str(date.strftime("%Y-%m-%d" if span > 10 else "%Y-%m-%d %H:%M"))
@@ -40,16 +41,15 @@ class Scale:
         for hole in self.holes:
             axes.axvspan(*hole, color=WASH, lw=0, zorder=5)
         if self.ticks:
-            upright = len(self.ticks) > 6
-            axes.set_xticks(x, self.ticks, rotation=90 * upright, size=6.5 if upright else 8)
+            axes.set_xticks(x, self.ticks, size=8)
             axes.set_xlim(-0.3, x[-1] + 0.3)
         elif self.calendar == "proleptic_gregorian":
             locator = AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
             axes.xaxis.set_major_locator(locator)
             axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         elif self.calendar:
-            places = np.quantile(x, [0.15, 0.5, 0.85])
-            axes.set_xticks(places, [self.words(place, np.inf) for place in places])
+            places = np.quantile(x, [0.2, 0.8])
+            axes.set_xticks(places, [self.words(place, x) for place in places])
 
 
 def with_units(name: str, units: str) -> str:

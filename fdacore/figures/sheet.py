@@ -1,4 +1,4 @@
-"""A figure of equal panels at fixed places: quick to draw, and easy to cut up for a small screen."""
+"""A figure of equal panels at fixed places: quick to draw, and easy to cut up for a phone."""
 
 from io import BytesIO
 
@@ -10,7 +10,7 @@ from fdacore.figures.style import FAINT, INK, MUTED, lettering, shortened
 
 PANEL = (4.4, 3.0)
 # Left, bottom, right and top, in inches.
-_MARGINS = (0.8, 0.52, 0.18, 0.44)
+_MARGINS = (0.86, 0.52, 0.18, 0.44)
 _BARE_MARGINS = (0.06, 0.06, 0.06, 0.36)
 
 Box = tuple[float, float, float, float]
@@ -24,7 +24,8 @@ class Sheet(Figure):
         self.rows = -(-panels // self.columns)
         self.titles: list[str] = []
         whole = (size[0] * self.columns, size[1] * self.rows)
-        super().__init__(whole, dpi=120, facecolor="white", layout="none")
+        super().__init__(whole, dpi=120, facecolor="white")
+        self.set_layout_engine("none")
 
     def panel(self, title: str, x_label: str, y_label: str) -> Axes:
         """The next panel, in reading order."""
@@ -32,15 +33,15 @@ class Sheet(Figure):
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(FAINT)
         axes.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT, length=3, pad=2)
-        axes.ticklabel_format(scilimits=(-3, 5))
+        axes.ticklabel_format(scilimits=(-4, 5))
         _, _, width, height = axes.get_position().bounds
         width, height = width * self.get_figwidth(), height * self.get_figheight()
-        for axis, label, bins in ((axes.xaxis, x_label, 5), (axes.yaxis, y_label, 4)):
+        for axis, label, bins in ((axes.xaxis, x_label, 6), (axes.yaxis, y_label, 5)):
             axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
-            axis.set_label_text(shortened(label, 9 * bins), **lettering(9, MUTED))
+            axis.set_label_text(shortened(label, 7 * bins), **lettering(9, MUTED))
             axis.get_offset_text().set(size=8, color=MUTED)
         axes.xaxis.set_label_coords(0.5, -0.28 / height)
-        axes.yaxis.set_label_coords(-0.58 / width, 0.5)
+        axes.yaxis.set_label_coords(-0.64 / width, 0.5)
         return axes
 
     def canvas_panel(self, title: str) -> Axes:

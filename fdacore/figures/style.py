@@ -45,5 +45,5 @@ def shortened(text: str, most: int) -> str:
 
 @cache
 def _fonts() -> list[str]:
-    installed = set(fontManager.get_font_names())  # type: ignore[no-untyped-call]
+    installed = set(fontManager.get_font_names())
     return ["DejaVu Sans", *(font for font in _OTHER_FONTS if font in installed)]

@@ -85,7 +85,9 @@ def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
         axes.set_xlim(-0.7, max(len(x), 4) - 0.3)
         if len(retrained):
             place = axes.get_xaxis_transform()
-            axes.vlines(retrained - 0.5, 0, 1, INK, "dashed", "new model", lw=0.8, transform=place)
+            axes.vlines(
+                retrained - 0.5, 0, 1, INK, "dashed", label="new model", lw=0.8, transform=place
+            )
         return axes
 
     axes = panel("Curves", "curves")

@@ -26,8 +26,6 @@ def _environment() -> Environment:
         loader=PackageLoader("fdacore.report", ""),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {
         "colour": colour,

@@ -1,4 +1,4 @@
-"""Figures as small PNG files, one a panel, so that a page can wrap them on a narrow screen."""
+"""Figures as small images, one a panel, so that a page can wrap them on a narrow screen."""
 
 import warnings
 from base64 import b64encode
@@ -15,34 +15,38 @@ from fdacore.figures.sheet import Sheet
 DPI = 170
 # Text makes up the rest of 5 MB, after base64 has added a third.
 MOST_BYTES = 3_200_000
+# The eye misses none of the other levels, and files are smaller and quicker to write.
+_FEWER_LEVELS = [5 * round(level / 5) for level in range(256)] * 3
 
 
 @dataclass(frozen=True)
 class Picture:
-    png: bytes
+    webp: bytes
     title: str
     inches: tuple[float, float]
 
     @property
     def address(self) -> str:
-        return "data:image/png;base64," + b64encode(self.png).decode()
+        return "data:image/webp;base64," + b64encode(self.webp).decode()
 
 
 def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
     """Each sheet's panels, as sharp as the page's size allows."""
-    dpi = DPI if sum(len(sheet.titles) for sheet in sheets.values()) < 80 else 120
+    dpi = DPI if sum(len(sheet.titles) for sheet in sheets.values()) < 60 else 120
     while True:
         cut = {name: _panels(sheet, dpi) for name, sheet in sheets.items()}
-        size = sum(len(picture.png) for panels in cut.values() for picture in panels)
+        size = sum(len(picture.webp) for panels in cut.values() for picture in panels)
         if size <= MOST_BYTES:
             return cut
         dpi = int(0.9 * dpi * (MOST_BYTES / size) ** 0.6)
 
 
 def side_by_side(panels: list[Picture]) -> bytes:
-    """One PNG file of panels of the same size."""
-    images = [np.asarray(Image.open(BytesIO(panel.png)).convert("RGB")) for panel in panels]
-    return _png(Image.fromarray(np.hstack(images)))
+    """A PNG file of panels of the same size."""
+    file = BytesIO()
+    images = [np.asarray(Image.open(BytesIO(panel.webp))) for panel in panels]
+    Image.fromarray(np.hstack(images)).save(file, "png")
+    return file.getvalue()
 
 
 def _panels(sheet: Sheet, dpi: int) -> list[Picture]:
@@ -58,17 +62,12 @@ def _panels(sheet: Sheet, dpi: int) -> list[Picture]:
     for place, title in enumerate(sheet.titles):
         left, top = (int(edge * dpi) for edge in sheet.box(place)[:2])
         image = Image.fromarray(pixels[top : top + height, left : left + width]).convert("RGB")
-        panels.append(Picture(_png(image), title, sheet.panel_size))
+        panels.append(Picture(_webp(image), title, sheet.panel_size))
     return panels
 
 
-def _png(image: Image.Image) -> bytes:
-    """With a palette, a third of the size."""
-    indexed = image.quantize(255, Image.Quantize.FASTOCTREE)
-    # The palette holds averages, so white would come out a little grey.
-    palette = np.reshape(indexed.getpalette() or [], (-1, 3))
-    palette[palette.min(axis=1) >= 250] = 255
-    indexed.putpalette(palette.ravel().tolist())
+def _webp(image: Image.Image) -> bytes:
+    """Lossless, since thin lines smear otherwise; half the size of a PNG file."""
     file = BytesIO()
-    indexed.save(file, "png", compress_level=4)
+    image.point(_FEWER_LEVELS).save(file, "webp", lossless=True, method=1, quality=0)
     return file.getvalue()

@@ -19,14 +19,18 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib")
 
 @dataclass(frozen=True)
 class Origin:
-    """The input files, named from the folder that holds them: a shared page shows no home folder."""
+    """The input files, named from the folder that holds them, so a page shows no home folder."""
 
     title: str
     arguments: tuple[str, ...]
     hashes: Mapping[str, str]
+    read: tuple[str, ...]
+    """How the files were read, in sentences."""
 
     @classmethod
-    def of(cls, title: str, paths: Sequence[Path], hashes: Mapping[str, str]) -> Self:
+    def of(
+        cls, title: str, paths: Sequence[Path], hashes: Mapping[str, str], read: Sequence[str]
+    ) -> Self:
         folder = os.path.commonpath([path.parent for path in paths])
         names = [os.path.relpath(path, folder) for path in paths]
         arguments = [f"./{name}" if name.startswith("-") else name for name in names]
@@ -34,6 +38,7 @@ class Origin:
             title,
             ("--example", "tecator") if list(paths) == [TECATOR] else tuple(arguments),
             {os.path.relpath(file, folder): digest for file, digest in hashes.items()},
+            tuple(line.replace(folder + os.sep, "") for line in read),
         )
 
     def command(self, model: Model) -> str:

@@ -13,11 +13,11 @@ from fdacore.figures.indices import flagged
 from fdacore.figures.maps import trained_map
 from fdacore.figures.sheet import Sheet
 from fdacore.indices.outliers import MIN_CURVES
-from fdacore.reading.summary import counted
 from fdacore.report import wording
 from fdacore.report.pages import render
 from fdacore.report.pictures import pictures, side_by_side
 from fdacore.report.provenance import Origin, settings_used, versions
+from fdacore.scores import target_rmse
 from fdacore.steps.cluster import FLAGS
 
 _TYPICAL = 3
@@ -35,7 +35,6 @@ def run_report(found: Findings, origin: Origin | None = None) -> Report:
     """`origin` is None for curves that were fitted in memory."""
     drawn = pictures(_sheets(found))
     shown = found.largest(SHOWN_CLUSTERS)
-    each = len(drawn["clusters"]) // len(shown)
     html = render(
         "run.html",
         title=origin.title if origin else wording.headline(found),
@@ -44,9 +43,10 @@ def run_report(found: Findings, origin: Origin | None = None) -> Report:
         origin=origin,
         wording=wording,
         pictures=drawn,
-        cards={n: drawn["clusters"][i * each : (i + 1) * each] for i, n in enumerate(shown)},
+        n_drawn=len(shown),
         clusters=_cluster_rows(found),
-        read=found.metrics.get("read") or [f"Fitted on {counted(len(found.assigned), 'curve')}."],
+        read=origin.read if origin else [wording.curves(found)],
+        spreads=_spreads(found),
         flagged={flag: _flagged_ids(found, flag) for flag in FLAGS},
         confusion=_confusion(found, shown),
         methods=METHODS,
@@ -88,6 +88,12 @@ def _cluster_rows(found: Findings) -> dict[int, dict[str, Any]]:
         }
         for cluster, stability in wording.stabilities(found).items()
     }
+
+
+def _spreads(found: Findings) -> dict[str, float | None]:
+    """Each target's error if all curves were one cluster."""
+    together = found.assigned["cluster"].to_numpy().clip(max=0)
+    return {name: target_rmse(values, together) for name, values in found.targets.items()}
 
 
 def _number(value: float) -> str:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from fdacore.figures.channels import Difference
 from fdacore.figures.findings import Findings
+from fdacore.figures.style import shortened
 from fdacore.reading.summary import counted, listed
 from fdacore.report.pages import percent
 
@@ -13,13 +15,13 @@ _SURE = 0.8
 
 
 def headline(found: Findings) -> str:
-    k, curves = found.metrics["k"], counted(found.metrics["n_curves"], "curve")
+    k, total = found.metrics["k"], counted(found.metrics["n_curves"], "curve")
     if k > 1:
-        return f"{k} clusters in {curves}"
+        return f"{k} clusters in {total}"
     return (
-        f"No clear groups in {curves}"
+        f"No clear groups in {total}"
         if found.model.asked.k == "auto"
-        else f"One cluster of {curves}"
+        else f"One cluster of {total}"
     )
 
 
@@ -29,6 +31,13 @@ def stability_word(stability: float) -> str:
 
 def separation_word(silhouette: float) -> str:
     return "clear" if silhouette >= _APART else "partial" if silhouette >= _OVERLAPPING else "weak"
+
+
+def curves(found: Findings) -> str:
+    """For curves that were read from no file."""
+    x, scale = found.channels[0].measured.x, found.channels[0].measured.scale
+    first, last = (scale.words(place, x) for place in (x[0], x[-1]))
+    return f"{counted(len(found.assigned), 'curve')} on {len(x):,} points, from {first} to {last}."
 
 
 def groups(found: Findings) -> str:
@@ -52,16 +61,23 @@ def groups(found: Findings) -> str:
 
 def where(found: Findings) -> str:
     channel = found.channels[0]
-    gaps = channel.difference
-    x = gaps.lines.x
-    place = gaps.lines.scale.words(x[gaps.peak], np.ptp(x))
-    share = percent(gaps.between[gaps.peak] / (gaps.total[gaps.peak] or 1))
-    within = f"in {channel.name}, " if len(found.channels) > 1 else ""
-    lead = "along much of the axis, and most" if len(gaps.strong) > 0.6 * len(x) else "most"
-    return (
-        f"The clusters differ {lead} {within}near {place}, where they account for {share} of the"
-        " variation between curves."
+    gaps, fine = channel.difference, channel.fine_difference
+    within = f"in the channel {shortened(channel.name, 60)}, " if len(found.channels) > 1 else ""
+    lead = "along much of the axis, and most" if gaps.strong.mean() > 0.6 else "most"
+    sentence = (
+        f"The clusters differ {lead} {within}near {gaps.place}, where they account for"
+        f" {_explained(gaps)} of the variation between curves."
     )
+    if fine is None:
+        return sentence
+    return (
+        f"{sentence} In curvature, which brings out narrow peaks and bends, they differ most near"
+        f" {fine.place} ({_explained(fine)})."
+    )
+
+
+def _explained(gaps: Difference) -> str:
+    return percent(gaps.between[gaps.peak] / (gaps.total[gaps.peak] or 1))
 
 
 def trust(found: Findings) -> str:
@@ -72,10 +88,15 @@ def trust(found: Findings) -> str:
         sentences = [f"No cluster comes back reliably {again}: treat this grouping with caution."]
     elif weak:
         named = f"Clusters {listed(weak)} change" if len(weak) > 1 else f"Cluster {weak[0]} changes"
+        if len(weak) > 5:
+            named = f"{len(weak)} of the {len(stability)} clusters change"
         sentences = [f"{named} a lot {again}, so rely on the others more."]
     else:
         how = "almost unchanged" if min(stability.values()) >= _STABLE else "with some changes"
         sentences = [f"Every cluster comes back {how} {again}."]
+    if found.channels[0].is_sparse:
+        sparse = "The curves are sparse, so their shapes are largely estimated, and the clusters"
+        return f"{sentences[0]} {sparse} look more distinct than the measurements alone would show."
     if (silhouette := found.metrics["silhouette"]) is not None:
         sentences.append(
             {
@@ -90,4 +111,4 @@ def trust(found: Findings) -> str:
 
 def stabilities(found: Findings) -> dict[int, float]:
     numbers = np.sort(found.model.clusters.numbers).tolist()
-    return dict(zip(numbers, found.metrics["stability"], strict=True))
+    return dict(zip(numbers, np.round(found.metrics["stability"], 2).tolist(), strict=True))
