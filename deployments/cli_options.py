@@ -55,9 +55,13 @@ else:
 
 def settings_from(options: Any, config: Path | None = None, **defaults: Any) -> Settings:
     """The command line overrides the TOML file, which overrides `defaults`."""
+    return make_settings(defaults | named_options(options, config))
+
+
+def named_options(options: Any, config: Path | None) -> dict[str, Any]:
     typed = (
         {name: value for name, value in vars(options).items() if value is not None}
         if options
         else {}
     )
-    return make_settings(defaults | (read_config(config) if config else {}) | typed)
+    return (read_config(config) if config else {}) | typed

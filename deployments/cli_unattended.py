@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from fdacore.deployments.cli_options import AllOptions, Config, settings_from
+from fdacore.deployments.cli_options import AllOptions, Config, named_options
 from fdacore.deployments.terminal import run_flow, show
 from fdacore.errors import InputError
 from fdacore.inbox.record import check_folders, open_record
 from fdacore.inbox.status import status_in_words
 from fdacore.inbox.watching import SETTLE_SECONDS
+from fdacore.settings.options import make_settings
+from fdacore.settings.tree import Settings
 from fdacore.tasks import pruning
 
 if TYPE_CHECKING:
@@ -56,7 +58,7 @@ def serve(
     options: AllOptions = None,
 ) -> None:
     """Start a Prefect server with its UI, and run the flows on request and on a schedule."""
-    settings = settings_from(options, config)
+    settings, named = _changes(options, config)
     for_inbox = (inbox, out, cron, interval, retrain_cron, retrain_interval, model, config, options)
     if any(for_inbox) and not (inbox and out):
         raise InputError("A schedule, a model and settings are an inbox's. Give --inbox and --out.")
@@ -74,7 +76,7 @@ def serve(
         if retrain_cron or retrain_interval:
             schedules["retrain"] = _schedule("--retrain-", retrain_cron, retrain_interval)
         with open_record(out, inbox) as record:
-            configure(record, settings, model)
+            configure(record, model, settings, named)
         results = {"out": str(out.absolute())}
         parameters = dict.fromkeys(("retrain", "reprocess", "rollback"), results)
         watched = {"inbox": str(inbox.absolute()), "settle": settle, "wait": False}
@@ -96,13 +98,15 @@ def update(
     options: AllOptions = None,
 ) -> None:
     """Assign a folder's new and changed files: one pass of the scheduled flow."""
-    settings = settings_from(options, config)
-    _run("update", out, inbox=inbox, model=model, retry=retry, settle=settle, settings=settings)
+    settings, named = _changes(options, config)
+    parameters = {"inbox": inbox, "model": model, "retry": retry, "settle": settle}
+    _run("update", out, **parameters, settings=settings, reset=named)
 
 
 def retrain(*, out: Out, config: Config = None, options: AllOptions = None) -> None:
     """Train a new model version on all the curves that an inbox has held."""
-    _run("retrain", out, settings=settings_from(options, config))
+    settings, named = _changes(options, config)
+    _run("retrain", out, settings=settings, reset=named)
 
 
 def reprocess(
@@ -135,6 +139,12 @@ def prune(
 
 
 COMMANDS = (serve, update, retrain, reprocess, rollback, prune)
+
+
+def _changes(options: Any, config: Path | None) -> tuple[Settings, tuple[str, ...]]:
+    """The settings, and the options that were named: `--k auto` must undo a saved k."""
+    named = named_options(options, config)
+    return make_settings(named), tuple(named)
 
 
 def _run(command: str, out: Path, **parameters: Any) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from filelock import Timeout
 from prefect import flow
-from prefect.states import Failed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Failed
 from pydantic import Field
 
 from fdacore.errors import InputError
@@ -37,6 +38,7 @@ def update_flow(
     settle: Annotated[float, Field(ge=0, le=3600)] = SETTLE_SECONDS,
     wait: bool = True,
     settings: Settings | None = None,
+    reset: tuple[str, ...] = (),
 ) -> Facts:
     """Assign a folder's new and changed files. The first model trains once there are 30 curves.
 
@@ -47,12 +49,13 @@ def update_flow(
         retry: Try the failed files again.
         settle: Seconds for which a file must be unchanged before it is read.
         wait: If another pass is at work, wait for it rather than do nothing.
-        settings: Changes to the settings that the inbox has saved.
+        settings: Those that are off their defaults replace the inbox's saved ones.
+        reset: Saved settings to put back to their defaults, such as k.
     """
     log = StepLog(inbox.absolute().name)
     try:
         with open_record(out, inbox, wait) as record:
-            saved = versions.configure(record, settings, model)
+            saved = versions.configure(record, model, settings, reset)
             if retry:
                 retry_failed(record)
             log.run(tasks.collect, record, inbox, settle)
@@ -64,18 +67,19 @@ def update_flow(
 
 
 @product_flow("retrain-inbox", folder_run_name("retrain", "out"), status_in_words)
-def retrain_flow(out: Path, settings: Settings | None = None) -> Facts:
+def retrain_flow(out: Path, settings: Settings | None = None, reset: tuple[str, ...] = ()) -> Facts:
     """Train a new model version on all the curves that an inbox has held. New files then use it.
 
     Args:
         out: The folder of the inbox's results.
-        settings: Changes to the settings that the inbox has saved.
+        settings: Those that are off their defaults replace the inbox's saved ones.
+        reset: Saved settings to put back to their defaults, such as k.
     """
     log = StepLog(out.absolute().name)
     with open_record(out) as record:
         if not status.kept_curves(record):
             raise InputError(f"{out} has no curves to train on. Run `fdacore update` first.")
-        wanted = versions.settings_with(record, settings)
+        wanted = versions.settings_with(record, settings, reset)
         curves, contents = log.run(tasks.gather, record, wanted.reading)
         _add_version(log, record, wanted, curves, contents)
         return _catch_up(log, record)

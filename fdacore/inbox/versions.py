@@ -4,13 +4,13 @@ import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fdacore.errors import InputError
 from fdacore.inbox.record import MODELS, Record, now
-from fdacore.settings.options import given_options, make_settings, options_of
+from fdacore.settings.options import OPTIONS, make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 
@@ -28,14 +28,25 @@ def load_version(record: Record, version: int) -> "Model":
     return Model.load(model_path(record, version))
 
 
-def settings_with(record: Record, given: Settings | None) -> Settings:
-    """The inbox's settings, but for the options that were given."""
-    return make_settings((record.fact("options") or {}) | (given_options(given) if given else {}))
+def saved_settings(record: Record) -> Settings:
+    return make_settings(record.fact("options") or {})
+
+
+def settings_with(record: Record, given: Settings | None, reset: Collection[str]) -> Settings:
+    """The saved settings without the options to reset, and with those given that are no defaults.
+
+    A form in Prefect's UI fills in every default, and must not undo what is saved.
+    """
+    if unknown := set(reset) - set(OPTIONS):
+        raise InputError(f"There is no setting '{min(unknown)}' to reset.")
+    saved = options_of(saved_settings(record))
+    kept = {name: value for name, value in saved.items() if name not in reset}
+    return make_settings(kept | options_of(given or Settings()))
 
 
 def reading_for_new_files(record: Record) -> Reading:
     """Once there is a model: as its own files were read, and with no need for labels or targets."""
-    reading = settings_with(record, None).reading
+    reading = saved_settings(record).reading
     if not record.fact("version"):
         return reading
     learnt = record.fact("learnt") or {}
@@ -47,19 +58,21 @@ def reading_for_new_files(record: Record) -> Reading:
 
 def save_learnt(record: Record, settled: Reading) -> None:
     """What the training files settled, and a smaller file of their kind might leave open."""
-    given = settings_with(record, None).reading
+    given = saved_settings(record).reading
     record.set_fact("learnt", {name: own for name, own in settled if own != getattr(given, name)})
 
 
 def save_settings(record: Record, settings: Settings) -> None:
     with record.transaction():
-        if settings.reading != settings_with(record, None).reading:
+        if settings.reading != saved_settings(record).reading:
             # A file that failed may now be read. Those that were read stay as they are.
             record.run("UPDATE files SET stamp = NULL WHERE fault NOTNULL")
         record.set_fact("options", options_of(settings))
 
 
-def configure(record: Record, given: Settings | None, model: Path | None) -> Settings:
+def configure(
+    record: Record, model: Path | None, given: Settings | None, reset: Collection[str]
+) -> Settings:
     """Start from a user's model, unless it already is a version, and save the given options."""
     with record.transaction():
         if model and not record.one("SELECT 1 FROM versions WHERE sha256 = ?", _hash(model)):
@@ -67,7 +80,7 @@ def configure(record: Record, given: Settings | None, model: Path | None) -> Set
 
             save_settings(record, Model.load(model).asked)
             add_version(record, {"model.nc": model})
-        settings = settings_with(record, given)
+        settings = settings_with(record, given, reset)
         save_settings(record, settings)
     return settings
 

@@ -70,15 +70,6 @@ def options_of(settings: Recipe) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value != OPTIONS[name].field.default}
 
 
-def given_options(settings: Settings) -> dict[str, Any]:
-    """The options that were named when the settings were made, even with their default values."""
-    return {
-        name: reduce(getattr, path, settings)
-        for name, (path, _) in OPTIONS.items()
-        if path[-1] in reduce(getattr, path[:-1], settings).model_fields_set
-    }
-
-
 def typed_options(settings: Recipe) -> str:
     """The command-line options that give these settings, quoted for a shell."""
     words = []
