@@ -68,7 +68,10 @@ def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
             families["month"].append(place)
         elif len(cell) < 100 and (found := _NUMBERED.fullmatch(cell)):
             spelt[place] = found[2].replace(",", ".")
-            families[f"{found[1]} {found[3]}".strip(" _.-")].append(place)
+            suffix = "sec" if found[3].strip() == "s" else found[3]
+            families[f"{found[1]} {suffix}".strip(" _.-")].append(place)
+    if len(families.get(":", ())) < 3:  # A row's own date or two.
+        families.pop(":", None)
     if not families:
         return None
     affix, places = max(families.items(), key=lambda family: len(family[1]))
@@ -88,7 +91,7 @@ def _axis(spelt: Array, affix: str, decimal: str, context: Context) -> Axis | No
     if np.isnan(numbers).any():
         axis = moments(spelt, context)
         return axis if axis is None or axis.is_calendar else past_midnight(axis)
-    axis = captioned(Axis(numbers), affix)
+    axis = captioned(Axis(numbers), "" if affix in names.CURVE_PREFIX else affix)
     # `wl1, wl2, ...` counts an instrument's channels; it does not give their wavelengths.
     is_count = axis.name.startswith("wave") and counts_up(numbers)
     return Axis(numbers) if is_count else replace(axis, long_name="")

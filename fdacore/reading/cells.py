@@ -78,6 +78,8 @@ def to_numbers(cells: pa.Array, decimal: str) -> Floats:
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring(text, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
     text = pc.utf8_rtrim(text, "% ")
+    if matches(text, r"\d[-)]$").any():  # As accountants write negative numbers.
+        text = pc.replace_substring_regex(text, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
     for name in sorted(_MARKS, key=lambda name: name != decimal):
         grouped = matches(text, _GROUPED.format(**_MARKS[name]))
         if name != decimal:

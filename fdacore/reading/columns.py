@@ -14,7 +14,7 @@ from fdacore.reading.parts import Array, Axis, Block, Part, text_flags
 from fdacore.reading.readings import Readings, gather
 from fdacore.reading.roles import Roles
 from fdacore.reading.summary import listed
-from fdacore.reading.tall import Column
+from fdacore.reading.tall import Column, chosen_columns
 
 LAYOUT = "one curve a column"
 _FEW_COLUMNS = 30
@@ -93,16 +93,7 @@ def are_pairs(columns: dict[int, Column]) -> bool:
 
 def _curve_columns(columns: dict[int, Column], roles: Roles, context: Context) -> list[int]:
     if context.reading.channel:
-        titles = [
-            columns[p].name if p in columns else "" for p in range(max(columns, default=0) + 1)
-        ]
-        columns = {
-            place: columns[place]
-            for place in (
-                names.require("channel", name, titles) for name in context.reading.channel
-            )
-            if place in columns
-        }
+        return chosen_columns(columns, roles, context)
     places = [
         place
         for place, column in columns.items()

@@ -62,13 +62,18 @@ def past_midnight(axis: Axis) -> Axis:
     return replace(axis, values=axis.values + 24 * np.cumsum(steps < -12))
 
 
-def coded_dates(numbers: Floats) -> Axis | None:
-    """Dates written as one number: 20240131, with or without hour and minute, or Unix time."""
+def coded_dates(numbers: Floats, are_dates: bool) -> Axis | None:
+    """Dates written as one number: 20240131 with or without a time, Unix time, or Excel's days."""
     known = numbers[~np.isnan(numbers)]
-    if not len(known) or (known % 1).any():
+    if not len(known):
+        return None
+    if are_dates and known.min() > 20_000 and known.max() < 60_000:
+        seconds = np.round(numbers * 86_400)
+        return Axis(np.datetime64("1899-12-30", "us") + duration(seconds / 3600), "time")
+    if (known % 1).any():
         return None
     for digits, form in {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}.items():
-        if 18 <= known.min() / 10 ** (digits - 2) and known.max() / 10 ** (digits - 2) < 22:
+        if known.min() / 10 ** (digits - 2) >= 18 and known.max() / 10 ** (digits - 2) < 22:
             text = [f"{number:.0f}" for number in numbers]
             dates = pd.to_datetime(text, format=form, errors="coerce").to_numpy("datetime64[us]")
             if (~np.isnat(dates)).sum() == len(known):

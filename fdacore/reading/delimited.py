@@ -18,7 +18,7 @@ from fdacore.reading.table import HEAD_ROWS, Table, batch_of, take_head
 _SAMPLE_BYTES = 1 << 18
 _BLOCK_CHARS = 1 << 24
 _DELIMITERS = "\t;,| "
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
 
 def encoding_of(path: Path) -> str:
@@ -27,12 +27,14 @@ def encoding_of(path: Path) -> str:
     if len(sample) == _SAMPLE_BYTES:  # It may end inside a character.
         sample = sample.rstrip(bytes(range(128, 256)))
     # Instruments pad names with NUL bytes, which would make the file look binary.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         re.sub(rb"\0{8,}", b"", sample), cp_isolation=_ENCODINGS, threshold=1.0
-    ).best()
-    if match is None:
+    )
+    if not matches:
         raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    # Among so few letters, the scores cannot be trusted to put valid UTF-8 first.
+    is_utf8 = any("utf_8" in match.could_be_from_charset for match in matches)
+    return "utf_8_sig" if is_utf8 else matches[0].encoding
 
 
 def open_delimited(path: Path, encoding: str) -> Table:

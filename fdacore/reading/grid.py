@@ -12,6 +12,9 @@ from fdacore.reading.dates import MOMENT
 from fdacore.reading.parts import Array
 from fdacore.reading.table import Table, flatten
 
+LEADING = 40
+"""Ids, times and captions are looked for among this many first columns."""
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -63,7 +66,7 @@ def survey(table: Table, context: Context) -> Grid:
     """Classify the head's cells, and find where the data start."""
     shape = len(table.head), max(map(len, table.head), default=0)
     flat = cells.tidy(flatten(table.head, shape[1]))
-    decimal = cells.decimal_mark(flat, table.delimiter, context) if table.delimiter else "point"
+    decimal = table.decimal or cells.decimal_mark(flat, table.delimiter, context)
     numbers = cells.to_numbers(flat, decimal)
     missing = cells.is_missing(flat, context) | np.isinf(numbers)
     numbers[missing] = np.nan

@@ -17,7 +17,7 @@ from fdacore.reading.axes import (
     read_labels,
 )
 from fdacore.reading.context import Context
-from fdacore.reading.grid import Grid
+from fdacore.reading.grid import LEADING, Grid
 
 _MIN_POINTS = 3
 
@@ -43,8 +43,8 @@ def names_row(grid: Grid) -> int | None:
 
     def merit(row: int) -> tuple[bool, int, int]:
         words = grid.text[row][grid.is_word[row]]
-        ranks = [names.axis_rank(word) for word in words[:40]]
-        known = {word for word in words[:40] if is_known(word) and word[0] not in "(["}
+        ranks = [names.axis_rank(word) for word in words[:LEADING]]
+        known = {word for word in words[:LEADING] if is_known(word) and word[0] not in "(["}
         return max(ranks, default=0) > 1 and bool(known), len(known), len(set(words))
 
     return max(grid.headers, key=merit, default=None)
@@ -52,7 +52,7 @@ def names_row(grid: Grid) -> int | None:
 
 def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
     """The header that spells an axis. Of several, the first that does more than count."""
-    n_numeric = grid.numeric(grid.first).sum()
+    n_numeric = int(grid.numeric(grid.first).sum())
     found: list[AxisRow] = []
     start = grid.first
     # Short rows of a title may stand above a header of numbers.
@@ -62,8 +62,7 @@ def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
     for row in [*grid.headers, *([] if grid.table.has_names else below[:3])]:
         is_data = row >= grid.first
         labels = read_labels(grid.text[row], grid.decimal, context)
-        fits = labels and len(labels.cells) >= max(_MIN_POINTS, n_numeric / 3)
-        if labels and fits and len(labels.axis.values) >= _MIN_POINTS:
+        if labels and _is_axis(labels, n_numeric, is_alone=grid.headers in ([], [row])):
             if is_data and not _is_header(grid, row, labels, found, context):
                 break
             found.append(AxisRow(row, _with_corner(grid, row, labels), 0))
@@ -72,6 +71,13 @@ def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
             break
     best = min(found, key=lambda one: counts_up(as_numbers(one.labels.axis.values)), default=None)
     return best and replace(best, start=start)
+
+
+def _is_axis(labels: Labels, n_numeric: int, is_alone: bool) -> bool:
+    """Whether labels cover the table. Beside other headers, numbers in no order are doses or so."""
+    points = as_numbers(labels.axis.values)
+    covers = len(points) >= _MIN_POINTS and 3 * len(labels.cells) >= n_numeric
+    return covers and (is_alone or bool(labels.affix) or is_ordered(points))
 
 
 def _with_corner(grid: Grid, row: int, labels: Labels) -> Labels:
@@ -100,13 +106,15 @@ def _is_header(
         return True
     points = as_numbers(labels.axis.values)
     rest = grid.rows_from(row + 1)
-    others = grid.numbers[rest][:, labels.cells]
+    others = grid.numbers[rest][:, labels.cells[: len(points)]]
     beside = np.setdiff1d(np.arange(grid.width), labels.cells)
-    captions = grid.text[row, beside[:40]]
+    captions = grid.text[row, beside[:LEADING]]
     lacks_id = (grid.text[row, 0] == "") and bool(rest) and (grid.text[rest, 0] != "").all()
     if earlier or grid.headers:
         # Below another header, only a caption, or nm against cm-1, marks a second axis.
-        is_named = lacks_id or any(names.axis_rank(caption) > 1 for caption in captions)
+        is_named = any(names.axis_rank(caption) > 1 for caption in captions) or (
+            lacks_id and _is_far(points, others)
+        )
         above = as_numbers(earlier[0].labels.axis.values) if earlier else points[:0]
         is_inverse = len(above) == len(points) and np.allclose(above * points, 1e7, rtol=0.01)
         return is_monotone(points, 0.9) and (is_named or is_inverse)
@@ -127,11 +135,14 @@ def _is_header(
 
 def _stands_out(points: Floats, others: Floats) -> bool:
     """Whether an ordered row is unlike the rows below it; growth curves are ordered too."""
-    if not len(others):
-        return False
-    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
-    margin = high - low if len(others) > 4 else np.fmax(high - low, 0.3 * np.abs(high))
-    if np.mean((points < low - margin) | (points > high + margin)) > 0.5:
-        return True
+    if not len(others) or _is_far(points, others):
+        return bool(len(others))
     n_ordered = sum(is_monotone(row[~np.isnan(row)], 0.8) for row in others[:50])
     return len(points) >= 10 and is_monotone(points) and not n_ordered
+
+
+def _is_far(points: Floats, others: Floats) -> bool:
+    """Whether most of a row lies well outside the range of the rows below it."""
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    margin = high - low if len(others) > 4 else np.fmax(high - low, 0.3 * np.abs(high))
+    return bool(np.mean((points < low - margin) | (points > high + margin)) > 0.5)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fdacore.arrays import Ints
 from fdacore.reading import names
-from fdacore.reading.tall import Column
+from fdacore.reading.tall import Column, leading
 
 MAX_REPEATS = 0.1
 """The share of rows that may repeat a time of their curve, as when clocks go back."""
@@ -36,7 +36,7 @@ def guess_keys(
     n_rows = len(times)
     n_seen = count_pairs(np.zeros_like(times), times)
     candidates = {}
-    for place, column in list(columns.items())[:40]:
+    for place, column in leading(columns).items():
         is_named = column.name in names.ID and column.texts is not None
         if not is_named and (in_order or not _may_be_key(column, place < time_place, columns)):
             continue

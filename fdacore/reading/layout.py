@@ -17,7 +17,7 @@ from fdacore.reading.axes import (
     read_labels,
 )
 from fdacore.reading.context import Context
-from fdacore.reading.grid import Grid
+from fdacore.reading.grid import LEADING, Grid
 from fdacore.reading.headers import AxisRow, find_axis_row, names_row
 
 _MANY_POINTS = 20
@@ -68,7 +68,7 @@ def _find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> Axis
     header = row.row if row else names_row(grid)
     start = row.start if row else grid.first
     filled = np.flatnonzero(~grid.blank(start)).tolist()
-    places = filled if len(filled) <= 40 else filled[:20] + filled[-2:]
+    places = filled[:LEADING] + filled[LEADING:][-2:]
     found: list[AxisColumn] = []
     for position, place in enumerate(places):
         name = "" if header is None else grid.text[header, place]
@@ -122,60 +122,61 @@ def _with_header(
     labels = row.labels
     points = as_numbers(labels.axis.values)
     across, down = _smooth_ways(grid.numbers[row.start :, labels.cells])
-    # A header that only numbers the columns says nothing of what they are.
-    is_count = counts_up(points) or bool(
-        labels.affix and (np.diff(np.sort(points)) == 1).all() and points.min() < 10
-    )
-    is_grid = labels.names_points or not (
-        is_count or labels.names_curves or (labels.affix and not is_ordered(points))
-    )
+    only_across, only_down = across and not down, down and not across
     if column is None:
-        return not labels.names_curves or not grid.numeric(row.start)[~grid.blank(0)].all()
+        has_only_numbers = grid.numeric(row.start)[~grid.blank(0)].all()
+        return not (labels.names_curves and has_only_numbers)
     if not column.ordered:
-        is_long = not is_grid and labels.affix and _ids_repeat(grid, row, column)
-        is_stacked = column.rank > 1 and not labels.names_points and down and not across
-        return not ((is_long and len(points) < _MANY_POINTS) or is_stacked)
-    if counts_up(column.values) and not (column.rank and not is_grid):
-        if is_grid:
-            return not (column.rank and down and not across)
-        return not (labels.names_curves or (down and not across and not labels.affix))
-    if names.is_spectral(column.name):
+        is_narrow = len(points) < _MANY_POINTS and labels.affix and not _is_grid(labels)
+        is_stacked = column.rank > 1 and only_down and not labels.names_points
+        return not ((is_narrow and _ids_repeat(grid, row, column)) or is_stacked)
+    if counts_up(column.values) and not column.rank:
+        return _is_grid(labels) or not (labels.names_curves or (only_down and not labels.affix))
+    if names.is_spectral(column.name):  # Over 1, 2, 3, it may be the header's caption.
+        return counts_up(column.values) and _is_grid(labels) and not only_down
+    if labels.names_curves or (column.rank and labels.axis.is_calendar):
         return False
+    if column.is_time and len(points) in _PERIODS_IN_A_DAY and _holds_days(grid, row, column):
+        return across or labels.names_points or None
+    if not _is_grid(labels):
+        if only_across and column.rank < 2 and (len(points) >= _MANY_POINTS or not column.rank):
+            return True
+        return None if column.name and not column.rank and not only_down else False
     if labels.names_points:
         is_one_kind = column.rank > 1 and labels.axis.name == "time" and not column.is_time
-        return None if is_one_kind and down and not across else True
-    if column.is_time and len(points) in _PERIODS_IN_A_DAY and is_count and not labels.names_curves:
-        return _holds_days(grid, row, column) and across
-    if column.rank and (not is_grid or context.reading.cut):
-        return None if column.rank == 1 and across and not down else False
-    if across != down:
-        return across
-    if not is_grid:
-        return None if column.name and not labels.names_curves else False
-    return _longer_way(points, column)
+        return None if is_one_kind and only_down else True
+    if column.rank and (context.reading.cut or len(points) < _MANY_POINTS):
+        return None if only_across and column.rank == 1 else False
+    return across if across != down else _finer_way(points, column)
 
 
-def _longer_way(points: Floats, column: AxisColumn) -> bool | None:
+def _is_grid(labels: Labels) -> bool:
+    """Whether a header gives real places, and does not just number or name the columns."""
+    points = as_numbers(labels.axis.values)
+    is_count = bool((np.diff(np.sort(points)) == 1).all() and points.min() < 10)
+    if labels.names_points:
+        # `T1, T2, T3` and `ch1, ch2, ch3` are as likely to be treatments and probes.
+        is_vague = len(labels.affix) == 1 or (labels.affix and len(points) < _MANY_POINTS)
+        return not (is_count and is_vague)
+    return not (is_count or labels.names_curves) and is_ordered(points)
+
+
+def _finer_way(points: Floats, column: AxisColumn) -> bool | None:
     """With a real grid each way, as in spectra over time, the axis is the much finer one."""
-    n_rows = len(column.values)
-    if len(points) < _MANY_POINTS and column.rank:
-        return False
-    if len(points) >= 5 * _MANY_POINTS and (column.rank or column.values[0] == 0 != points[0]):
+    n_points, n_rows = len(points), len(column.values)
+    if column.is_time:  # Dated spectra, or meters that are known by number.
+        return True if (points % 1).any() or is_even(points) else None
+    is_elapsed = column.rank or column.values[0] == 0 != points[0]
+    if n_points >= 3 * n_rows or (is_elapsed and n_points >= 5 * _MANY_POINTS):
         return True
-    if column.is_time or 3 * min(n_rows, len(points)) > max(n_rows, len(points)):
-        return None
-    return len(points) > n_rows or (_may_be_ids(column) or None if column.name else False)
-
-
-def _may_be_ids(column: AxisColumn) -> bool:
-    return bool(column.name) and not column.rank and not (column.values % 1).any()
+    # A name that means no axis is more likely a lab value that the rows were sorted by.
+    return False if n_rows >= 3 * n_points and (column.rank or not column.name) else None
 
 
 def _holds_days(grid: Grid, row: AxisRow, column: AxisColumn) -> bool:
-    clocks = {
-        cell.partition(":")[0][-2:] for cell in grid.text[row.start :, column.place] if ":" in cell
-    }
-    return len(clocks) <= 1
+    """Whether a column of moments has one time of day at most."""
+    cells = grid.text[row.start :, column.place]
+    return len({cell.partition(":")[0][-2:] for cell in cells if ":" in cell}) <= 1
 
 
 def _ids_repeat(grid: Grid, row: AxisRow, column: AxisColumn) -> bool:

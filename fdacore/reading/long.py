@@ -14,14 +14,14 @@ from fdacore.reading.parts import Array, Axis, Part
 from fdacore.reading.readings import Readings, cut_readings, gather
 from fdacore.reading.roles import Roles
 from fdacore.reading.summary import listed
-from fdacore.reading.tall import Column
+from fdacore.reading.tall import Column, chosen_columns, leading, titles_of
 
 _UNIT = names.Words("", "units?")
 
 
 def channel_column(columns: dict[int, Column], roles: Roles) -> int | None:
     """A column such as `parameter`, which says what each row measures."""
-    for place, column in list(columns.items())[:40]:
+    for place, column in leading(columns).items():
         if column.texts is not None and column.name in names.CHANNEL and place not in roles.taken:
             return place
     return None
@@ -59,7 +59,7 @@ def read_long(
         readings = cut_readings(readings, context)
 
     beside = [p for p in others if p not in signal] + (key_places if len(key_places) > 1 else [])
-    titles = [columns[p].name if p in columns else "" for p in range(max(columns) + 1)]
+    titles = titles_of(columns)
     facts = {}
     for place, name in roles.kept(titles, beside):
         if place in columns and (fact := _fact(columns[place], readings.series)) is not None:
@@ -93,7 +93,7 @@ def _first_rows(series: Ints, known: Array) -> Ints:
     """For each series, its first row with a known value, or else any of its rows."""
     first = np.zeros(int(series.max()) + 1, dtype=np.int64)
     rows = np.arange(len(series))
-    first[series] = rows
+    np.maximum.at(first, series, rows)
     np.minimum.at(first, series[known], rows[known])
     return first
 
@@ -101,10 +101,6 @@ def _first_rows(series: Ints, known: Array) -> Ints:
 def _fact(column: Column, series: Ints) -> Array | None:
     """The column's one value for each series, or None if it changes within any."""
     known = column.known()
-    # Values differ within the first rows already, which spares a pass over a huge table.
-    same = (series[1:1000] == series[:-1][:999]) & known[1:1000] & known[:-1][:999]
-    if (same & (column.data[1:1000] != column.data[:-1][:999])).any():
-        return None
     first = _first_rows(series, known)
     return None if (known & (column.data != column.data[first][series])).any() else column.at(first)
 
@@ -114,10 +110,7 @@ def _value_columns(
 ) -> list[int]:
     """The columns of numbers that change along a curve and are no counter, flag or second time."""
     if context.reading.channel and not has_pivot:
-        titles = [
-            columns[p].name if p in columns else "" for p in range(max(columns, default=0) + 1)
-        ]
-        return _chosen(columns, titles, roles, context)
+        return chosen_columns(columns, roles, context)
     numeric = {
         place: column
         for place, column in columns.items()
@@ -138,16 +131,6 @@ def _value_columns(
 
 def _is_second_time(column: Column) -> bool:
     return column.name in names.MAYBE_TIME or names.axis_rank(column.name) > 1
-
-
-def _chosen(
-    columns: dict[int, Column], titles: list[str], roles: Roles, context: Context
-) -> list[int]:
-    places = [names.require("channel", name, titles) for name in context.reading.channel]
-    for place, name in zip(places, context.reading.channel, strict=True):
-        if place not in columns or columns[place].texts is not None or place in roles.taken:
-            raise InputError(f"--channel {name!r} must be a column of numbers with no other role.")
-    return list(dict.fromkeys(places))
 
 
 def _channels(

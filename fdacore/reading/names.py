@@ -60,6 +60,7 @@ QUANTITY = Words(
 )
 BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row index.level.\d+")
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
+TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"
 TEMPERATURE = Words("temp temperature", r"t.\d{3}\b.* t")
 # The words before the numbers of headers such as `wl1` and `sample1`.
 POINT_PREFIX = Words("", "band channel ch pixel px point f freq bin hh slot interval")

@@ -176,7 +176,7 @@ def _describe(
     sizes = {dim: data.sizes[dim] for dim in across}
     columns = {}
     for name, variable in data.variables.items():
-        if name in variables or name in data.dims and name not in across:
+        if name in variables or (name in data.dims and name not in across):
             continue
         if not variable.ndim or not set(variable.dims) <= set(across):
             if name in data.data_vars and variable.ndim:

@@ -48,4 +48,4 @@ def open_parquet(path: Path) -> Table:
                 yield pa.table(batch).select(order).slice(skip)
                 skip = max(0, skip - batch.num_rows)
 
-    return Table([[names[place] for place in order], *rows], body, has_names=True)
+    return Table([[names[place] for place in order], *rows], body, decimal="point", has_names=True)

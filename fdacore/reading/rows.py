@@ -6,20 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fdacore.arrays import Bools, Floats
 from fdacore.errors import InputError
 from fdacore.reading import cells, names
 from fdacore.reading.axes import Labels, as_numbers, counts_up
 from fdacore.reading.context import Context
-from fdacore.reading.grid import Grid
+from fdacore.reading.grid import LEADING, Grid
 from fdacore.reading.headers import AxisRow, names_row
 from fdacore.reading.parts import Axis, Block, Part
 from fdacore.reading.roles import Roles, given_roles
 
 LAYOUT = "one curve a row"
-_TOTALS = pa.array(["total", "totals", "grand total", "sum", "summe", "mean", "average"])
+_FOOTER = r"^#|: |^[^\pL\pN]+$"
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,11 @@ def read_rows(grid: Grid, header: AxisRow | None, context: Context) -> Part:
         id_place = _guess_id(grid, start, titles, [p for p in beside if p not in roles.scored])
     numbers, texts = {}, {}
     for place, name in roles.kept(titles, [p for p in beside if p != id_place]):
-        is_number = name in context.reading.target or (
-            numeric[place] and name != context.reading.label and not _is_code(grid, start, place)
-        )
+        if name in context.reading.target:
+            is_number = numeric[place] or blank[place]
+        else:
+            is_number = numeric[place] and not _is_code(grid, start, place)
+            is_number &= name != context.reading.label
         (numbers if is_number else texts)[name] = place
     plan = _Plan(start, labels, id_place, numbers, texts, unused)
     is_text = dict.fromkeys(numbers, False) | dict.fromkeys(texts, True)
@@ -81,6 +82,11 @@ def _signal(
     """The columns that hold the curves."""
     if header:
         labels = header.labels
+        if len(np.unique(labels.axis.values)) < 0.9 * len(labels.axis.values) - 1:
+            raise InputError(
+                "many places in the header repeat. Give each channel a prefix, as in od_1, gfp_1, "
+                "or give --layout columns if each column is a curve."
+            )
         taken = [
             any(places[point] in roles.taken for places in labels.places.values())
             for point in range(len(labels.axis.values))
@@ -152,14 +158,14 @@ def _guess_id(grid: Grid, start: int, titles: list[str], places: list[int]) -> i
             is_index and is_whole and is_unique,
         )
 
-    best = max(places[:50], key=merit, default=None)
+    best = max(places[:LEADING], key=merit, default=None)
     return best if best is not None and any(merit(best)) else None
 
 
 def _is_code(grid: Grid, start: int, place: int) -> bool:
     """Whether a column of mostly numbers would lose something as numbers, as `007` would."""
-    column = grid.text[start:, place]
-    n_words = grid.is_word[start:, place].sum()
+    rows = start + np.flatnonzero(grid.is_value[start:].any(axis=1))
+    column, n_words = grid.text[rows, place], grid.is_word[rows, place].sum()
     return n_words > len(column) / 10 or any(re.match(r"0\d|\d{16}", cell) for cell in column)
 
 
@@ -195,7 +201,8 @@ def _are_curves(
     is_total = np.zeros(len(values), dtype=bool)
     for place in {*list(plan.texts.values())[:1], plan.id} - {None}:
         text = cells.tidy(batch[place])
-        is_total |= np.asarray(pc.is_in(pc.utf8_lower(text), _TOTALS))
+        is_total |= cells.matches(text, names.TOTAL_ROW)
+        is_header |= is_empty & cells.matches(text, _FOOTER)
     points = as_numbers(plan.labels.axis.values)
     if plan.start:
         alike = np.flatnonzero(values[:, -1] == points[-1])

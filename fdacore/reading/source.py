@@ -51,7 +51,8 @@ class Source:
                 waiting.append(block)
                 n_waiting += len(block.values)
         if not waiting:
-            raise InputError(f"{self._files[0]}: it holds no curves.")
+            reasons = "".join(f" {dropped.line()}" for dropped in self._context.dropped())
+            raise InputError(f"{self._files[0]}: it holds no curves.{reasons}")
         yield self._dataset(join_blocks(waiting))
 
     def summary(self) -> Summary:

@@ -14,6 +14,9 @@ class Dropped(BaseModel):
     unit: str
     reason: str
 
+    def line(self) -> str:
+        return f"Left out {counted(self.count, self.unit)}: {self.reason}."
+
 
 class Summary(BaseModel):
     """How the input was read."""
@@ -53,7 +56,7 @@ class Summary(BaseModel):
             lines.append(f"Curves with no values at all: {self.n_empty_curves:,}.")
         if self.set_aside:
             lines.append(f"Set aside, not signal: {listed(self.set_aside)}.")
-        lines += [f"Left out {counted(d.count, d.unit)}: {d.reason}." for d in self.dropped]
+        lines += [dropped.line() for dropped in self.dropped]
         return [*lines, *self.notes]
 
 

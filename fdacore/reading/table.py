@@ -25,6 +25,8 @@ class Table:
     """Batches of the rows from a given one on, all as wide as the head. It is told which columns
     should be numbers, and their decimal mark, and may return those parsed or as text."""
     delimiter: str = ""
+    decimal: str = ""
+    """The decimal mark, if the format settles it."""
     has_names: bool = False
     """Whether the format itself says that the first row is the header."""
 

@@ -1,5 +1,7 @@
 """From a table of cells to curves, whichever way it runs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -107,7 +109,7 @@ def _time_place(
     # With no name to go by, the time is the column that rises while the first one stays.
     ids = columns.get(roles.id or min(columns), next(iter(columns.values()))).data
     same_id = ids[1:] == ids[:-1]
-    for place in numeric[:-1][:10] if same_id.mean() >= 0.3 else ():
+    for place in numeric[:-1][:10] if same_id.sum() > 0.3 * len(same_id) else ():
         if is_monotone(np.cumsum(np.diff(columns[place].data)[same_id]), 0.9):
             return place
     is_bare = len(numeric) == len(columns)
@@ -136,12 +138,16 @@ def _drop_timeless(
     """Leave out rows with no place on the axis: blank lines, totals and footers."""
     is_placed = ~pd.isna(axis.values)
     keep = is_placed[times]
+    for column in list(columns.values())[:2]:
+        if column.texts is not None and re.match(names.TOTAL_ROW, str(column.at(-1))):
+            keep[-1] = False
     if not keep.any():
         raise InputError(f"column {title!r} holds no axis values. Name another with --time.")
     if not keep.all():
-        context.drop((~keep).sum(), "row", f"no number or time in column {title!r}")
+        context.drop((~keep).sum(), "row", f"a total, or with no number or time in {title!r}")
         columns = {place: column.take(keep) for place, column in columns.items()}
         times = times[keep]
+    is_placed = np.bincount(times, minlength=len(is_placed)) > 0
     renumbered = (np.cumsum(is_placed) - 1).astype(np.int32)
     return columns, renumbered[times], axis.take(is_placed)
 

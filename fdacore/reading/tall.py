@@ -1,6 +1,7 @@
 """Tables whose axis runs down a column, loaded whole and compactly."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from fdacore.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import cells, names
 from fdacore.reading.context import Context
-from fdacore.reading.grid import Grid
+from fdacore.reading.grid import LEADING, Grid
 from fdacore.reading.parts import Array, as_text
 from fdacore.reading.roles import Roles
 
@@ -34,7 +35,7 @@ class Column:
         codes, numbers = pd.factorize(self.data, use_na_sentinel=False)
         return codes.astype(np.int32), numbers
 
-    def at(self, rows: Array) -> Array:
+    def at(self, rows: Array | int) -> Array:
         return self.data[rows] if self.texts is None else self.texts[self.data[rows]]
 
     def text_at(self, rows: Array) -> Array:
@@ -44,17 +45,38 @@ class Column:
         return ~np.isnan(self.data) if self.texts is None else (self.texts != "")[self.data]
 
 
+def titles_of(columns: dict[int, Column]) -> list[str]:
+    """The columns' names by place, so that an option may give a name or a number."""
+    return [columns[p].name if p in columns else "" for p in range(max(columns, default=-1) + 1)]
+
+
+def leading(columns: dict[int, Column]) -> dict[int, Column]:
+    """The columns among which ids and times are looked for."""
+    return dict(islice(columns.items(), LEADING))
+
+
+def chosen_columns(columns: dict[int, Column], roles: Roles, context: Context) -> list[int]:
+    """The places of the columns that --channel names."""
+    places = {
+        names.require("channel", name, titles_of(columns)): name for name in context.reading.channel
+    }
+    for place, name in places.items():
+        if place not in columns or columns[place].texts is not None or place in roles.taken:
+            raise InputError(f"--channel {name!r} must be a column of numbers with no other role.")
+    return list(places)
+
+
 def load_columns(
     grid: Grid, start: int, titles: list[str], roles: Roles, context: Context
 ) -> dict[int, Column]:
     """Every column that has a name or a value, by its place."""
     is_number = grid.numeric(start) | grid.blank(start)
     # Columns of curves may be called `sample` too, but then many are.
-    ids = [place for place, title in enumerate(titles[:40]) if title in names.ID]
+    ids = [place for place, title in enumerate(titles[:LEADING]) if title in names.ID]
     is_whole = ~(np.nan_to_num(grid.numbers[start:]) % 1).any(axis=0)
     for place in [*(ids if len(ids) <= 3 else []), roles.id, *roles.scored]:
         if place is not None and (is_whole[place] or place in roles.taken):
-            is_number[place] = bool({*roles.scored.get(place, ())} & {*context.reading.target})
+            is_number[place] &= bool({*roles.scored.get(place, ())} & {*context.reading.target})
     is_number &= ~(grid.blank(start) & [title in names.GROUP for title in titles])
     numeric = np.flatnonzero(is_number).tolist()
     matrices = []

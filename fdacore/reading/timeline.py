@@ -11,8 +11,9 @@ from fdacore.reading import dates, names
 from fdacore.reading.axes import captioned, read_labels
 from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis
-from fdacore.reading.tall import Column
+from fdacore.reading.tall import Column, leading
 
+_DATE = names.Words("date datum date.?time time.?stamp")
 _HOUR = names.Words("", "hour hr h hh hour.ending stunde hora heure")
 
 
@@ -27,7 +28,7 @@ def read_times(
         used = [place]
     if context.reading.id is not None:
         columns = {p: c for p, c in columns.items() if c.name != context.reading.id}
-    for other in (p for p in list(columns)[:40] if p not in used):
+    for other in (p for p in leading(columns) if p not in used):
         if joined := _join_clock(codes, axis, columns[other], context):
             return *joined, [*used, other]
     return codes, axis, used
@@ -36,8 +37,10 @@ def read_times(
 def _read_column(column: Column, caption: str, decimal: str, context: Context) -> tuple[Ints, Axis]:
     codes, distinct = column.coded()
     if column.texts is None:
-        may_be_dates = context.reading.cut or caption in names.TIME
-        axis = dates.coded_dates(distinct) if may_be_dates else None
+        are_dates = bool(context.reading.cut) or caption in _DATE
+        axis = (
+            dates.coded_dates(distinct, are_dates) if are_dates or caption in names.TIME else None
+        )
         return codes, axis or captioned(Axis(distinct), caption)
     if axis := dates.moments(distinct, context):
         return codes, axis
@@ -55,7 +58,7 @@ def _read_column(column: Column, caption: str, decimal: str, context: Context) -
 
 def _split_date(columns: dict[int, Column], place: int) -> tuple[Ints, Axis, list[int]] | None:
     """Dates that are spread over columns named year, month and day."""
-    numeric = {names.plain(c.name): p for p, c in list(columns.items())[:40] if c.texts is None}
+    numeric = {names.plain(c.name): p for p, c in leading(columns).items() if c.texts is None}
     used = [numeric[part] for part in ("year", "month", "day") if part in numeric]
     if len(used) < 3 or not (place in used or columns[place].name in _HOUR):
         return None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -15,11 +16,12 @@ from python_calamine import (
 
 from fdacore.errors import InputError
 from fdacore.reading import names
+from fdacore.reading.cells import decimal_mark
 from fdacore.reading.context import Context, located
 from fdacore.reading.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES
 from fdacore.reading.parts import Block, Part, join_blocks
 from fdacore.reading.summary import listed
-from fdacore.reading.table import Table, batch_of, take_head
+from fdacore.reading.table import HEAD_ROWS, Table, batch_of, take_head
 from fdacore.reading.tables import read_table
 
 _MINOR = 0.25
@@ -38,16 +40,14 @@ def read_workbook(path: Path, context: Context) -> Part:
     chosen = [titles[place] for place in asked.values() if place is not None]
     rest = tuple(name for name in context.reading.channel if asked.get(name) is None)
     if not chosen:
-        sizes = {t: sum(not isinstance(c, str) for row in sheets[t] for c in row) for t in titles}
-        if not any(sizes.values()):  # Numbers may be stored as text.
-            sizes = {title: sum(map(len, sheets[title])) for title in titles}
+        sizes = {title: _count_numbers(sheet) for title, sheet in sheets.items()}
         chosen = [title for title in titles if sizes[title] >= _MINOR * max(sizes.values())]
     parts: dict[str, Part] = {}
     for title in chosen:
         trial = Context(context.reading.model_copy(update={"channel": rest}))
         place = f"sheet {title!r}" + (f" (of {listed(titles)})" if len(titles) > 1 else "")
         with located(place):
-            part = read_table(_table(sheets[title]), trial)
+            part = read_table(_table(sheets[title], trial), trial)
             parts[title] = replace(part, blocks=list(part.blocks))
         context.repeat(trial)
     for title in titles:
@@ -87,14 +87,25 @@ def _load(path: Path, context: Context) -> dict[str, list[list[object]]]:
     return sheets
 
 
-def _table(sheet: list[list[object]]) -> Table:
-    rows = [[_spell(cell) for cell in row] for row in sheet]
-    return Table(take_head(rows), lambda start, *_: [batch_of(rows[start:], len(rows[0]))])
+def _count_numbers(sheet: list[list[object]]) -> int:
+    """How many cells hold a number or a date, stored as text or not."""
+    return sum(not isinstance(c, str) or c[-1:].isdigit() for row in sheet for c in row)
 
 
-def _spell(cell: object) -> str:
+def _table(sheet: list[list[object]], context: Context) -> Table:
+    typed = [cell for row in sheet[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
+    decimal = decimal_mark(pa.array(typed, pa.string()), "", context)
+    rows = [[_spell(cell, decimal) for cell in row] for row in sheet]
+
+    def body(start: int, numeric: list[int], decimal: str) -> list[pa.Table]:
+        return [batch_of(rows[start:], len(rows[0]))]
+
+    return Table(take_head(rows), body, decimal=decimal)
+
+
+def _spell(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", "," if decimal == "comma" else ".")
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
@@ -132,6 +143,9 @@ def _same_curves(lead: Block, block: Block) -> list[int] | None:
         return None
     if lead.ids is None or block.ids is None:
         return list(range(len(lead.values)))
-    places = {name: place for place, name in enumerate(names.distinct(list(block.ids)))}
-    wanted = names.distinct(list(lead.ids))
-    return [places[name] for name in wanted] if set(wanted) == set(places) else None
+    wanted, found = (names.distinct([n.casefold() for n in ids]) for ids in (lead.ids, block.ids))
+    if set(wanted) == set(found):
+        places = {name: place for place, name in enumerate(found)}
+        return [places[name] for name in wanted]
+    # A few names may have been typed differently.
+    return list(range(len(found))) if np.mean(np.equal(wanted, found)) >= 0.5 else None

@@ -1,0 +1,82 @@
+"""Long series cut into days, weeks and years."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from fdacore.errors import InputError
+
+
+def hourly(start, n_hours, zone=None):
+    times = pd.date_range(start, periods=n_hours, freq="h", tz=zone)
+    return pd.DataFrame({"timestamp": times, "load": times.hour + 0.5})
+
+
+@pytest.mark.parametrize("has_offsets", [True, False])
+def test_days_follow_the_clock_when_it_changes(has_offsets, read_text, summary):
+    table = pd.concat([hourly("2024-03-30", 71, "CET"), hourly("2024-10-26", 73, "CET")])
+    if not has_offsets:
+        table["timestamp"] = table["timestamp"].dt.tz_localize(None)
+    curves = read_text(table.to_csv(index=False), cut="day")
+    expected = np.tile(np.arange(24) + 0.5, (6, 1))
+    expected[1, 2] = np.nan
+    assert_allclose(curves["signal"], expected)
+    assert curves["time"].attrs["units"] == "h"
+    assert curves["date"].values[4] == "2024-10-27"
+    assert [dropped.count for dropped in summary(curves).dropped] == [1]
+
+
+def test_absent_rows_leave_gaps_and_shift_nothing(read_text):
+    curves = read_text(hourly("2024-05-01", 72).drop([5, 30]).to_csv(index=False), cut="day")
+    assert_allclose(curves["signal"].mean("curve"), np.arange(24) + 0.5)
+    assert np.argwhere(curves["signal"].isnull().values).tolist() == [[0, 5], [1, 6]]
+
+
+def test_weeks_start_on_monday(read_text):
+    curves = read_text(hourly("2024-05-01", 24 * 10).to_csv(index=False), cut="week")
+    assert list(curves["curve"].values) == ["2024-04-29", "2024-05-06"]
+    assert curves["signal"][0].dropna("time")["time"][0] == 2
+
+
+def test_months_line_up_across_leap_years(read_text):
+    times = pd.date_range("2019-01-01", periods=36, freq="MS")
+    curves = read_text([("date", "rain"), *zip(times.date, times.month, strict=True)], cut="year")
+    assert_allclose(curves["signal"], np.tile(np.arange(1, 13), (3, 1)))
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Date,Time", "%d.%m.%Y,%H:%M"),
+        ("date,hour", "%F,%H"),
+        ("year,month,day,hour", "%Y,%m,%d,%H"),
+    ],
+)
+def test_a_moment_spread_over_columns(header, form, read_text):
+    table = hourly("2024-05-01", 48)
+    rows = zip(table["timestamp"].dt.strftime(form), table["load"], strict=True)
+    curves = read_text([(header, "load"), *rows], cut="day")
+    assert_allclose(curves["signal"], np.tile(np.arange(24) + 0.5, (2, 1)))
+
+
+def test_meters_in_columns_or_long_give_the_same_days(read_text):
+    wide = hourly("2024-05-01", 48).assign(m1=lambda t: t["load"], m2=lambda t: 2 * t["load"])
+    wide = wide.drop(columns="load")
+    for table in (wide, wide.melt("timestamp", var_name="meter", value_name="kwh")):
+        curves = read_text(table.to_csv(index=False), cut="day")
+        assert list(curves["series"].values) == ["m1", "m1", "m2", "m2"]
+        assert_allclose(curves["signal"][:, 1], [1.5, 1.5, 3, 3])
+
+
+def test_different_quantities_are_not_mixed(read_text):
+    text = hourly("2024-05-01", 48).assign(voltage=np.arange(48) + 200).to_csv(index=False)
+    with pytest.raises(InputError, match="--channel"):
+        read_text(text, cut="day")
+    assert read_text(text, cut="day", channel="load")["signal"].shape == (2, 24)
+    assert read_text(text, cut="day", layout="long")["signal"].shape == (2, 2, 24)
+
+
+def test_cutting_needs_dates(read_text):
+    with pytest.raises(InputError, match="needs dates"):
+        read_text("x,y\n1,5\n2,7\n3,6\n", cut="day")

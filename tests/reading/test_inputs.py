@@ -1,0 +1,78 @@
+"""Several files and folders as one sample."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from fdacore.errors import InputError
+from fdacore.reading.api import read
+from fdacore.reading.files import input_files
+
+NM = np.arange(400.0, 500)
+
+
+def line(axis, slope=1):
+    return [("nm", "Absorbance"), *zip(axis, slope * axis, strict=True)]
+
+
+def test_subfolders_are_labels_and_clutter_is_left_out(write, tmp_path, summary):
+    for slope, name in enumerate(["red/a.txt", "red/b.txt", "tan/a.txt"], 1):
+        write(line(NM, slope), name)
+    for name in (".DS_Store", "red/~$a.xlsx", ".git/config", "red/method.ini"):
+        write("no curves", name)
+    assert len(input_files([tmp_path])) == 4
+    curves = read(tmp_path, label="label")
+    assert_allclose(curves["signal"], np.outer([1, 2, 3], NM))
+    assert list(curves["label"].values) == ["red", "red", "tan"]
+    assert list(curves["curve"].values) == ["red/a.txt", "b", "tan/a.txt"]
+    assert [(dropped.count, dropped.unit) for dropped in summary(curves).dropped] == [(1, "file")]
+
+
+def test_a_missing_or_unreadable_file_is_named(write, tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv"):
+        input_files([tmp_path / "absent.csv"])
+    write(line(NM), "a.txt")
+    write("", "b.txt")
+    with pytest.raises(InputError, match=r"b\.txt: it is empty"):
+        read(tmp_path)
+
+
+def test_dense_axes_meet_on_their_common_range(write, summary):
+    axes = {"a.csv": NM, "b.csv": NM, "c.csv": NM[::-1] + 2.5}
+    curves = read(*(write(line(axis), name) for name, axis in axes.items()))
+    assert_allclose(curves["signal"], np.tile(NM[3:], (3, 1)))
+    assert "common range" in summary(curves).notes[0]
+    assert summary(curves).dropped[0].count == 3 + 3 + 4
+
+
+def test_a_short_file_is_named(write):
+    axes = {"a.csv": NM, "b.csv": NM, "short.csv": NM[:70]}
+    with pytest.raises(InputError, match=r"apart: short\.csv \(400 to 469\)\.$"):
+        read(*(write(line(axis), name) for name, axis in axes.items()))
+
+
+def test_sparse_files_use_the_union(write):
+    curves = read(write("age,cm\n1,70\n3,95\n", "a.csv"), write("age,cm\n2,85\n3,96\n", "b.csv"))
+    assert_allclose(curves["signal"], [[70, np.nan, 95], [np.nan, 85, 96]])
+
+
+def test_tables_join_with_all_their_columns(write):
+    one = write("fat,kind,1,2,3\n5.5,1,4,6,5\n7.5,2,3,8,4\n", "one.csv")
+    two = write("kind,1,2,3\nx,4,7,5\nx,2,9,4\n", "two.csv")
+    curves = read(one, two)
+    assert list(curves["curve"].values) == ["one:1", "one:2", "two:1", "two:2"]
+    assert list(curves["kind"].values) == ["1", "2", "x", "x"]
+    assert_allclose(curves["fat"], [5.5, 7.5, np.nan, np.nan])
+
+
+def test_different_units_are_refused(write):
+    with pytest.raises(InputError, match="cm-1"):
+        read(write(line(NM), "a.csv"), write([("cm-1", "y"), *line(NM)[1:]], "b.csv"))
+
+
+def test_files_with_the_same_few_columns_need_a_choice(write, tmp_path):
+    for name in ("a.txt", "b.txt"):
+        write([("nm", "Dark", "Reflectance"), *zip(NM, NM * 0, NM / 8, strict=True)], name)
+    with pytest.raises(InputError, match="--channel"):
+        read(tmp_path)
+    assert_allclose(read(tmp_path, channel="Reflectance")["signal"], [NM / 8] * 2)
