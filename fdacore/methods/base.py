@@ -1,10 +1,14 @@
 """What every method is given, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fdacore.arrays import Floats, Ints
 from fdacore.nearest import nearest
+from fdacore.parallel import spans, thread_map
 from fdacore.settings.tuning import Tuning
 from fdacore.state import State
 
@@ -45,3 +49,9 @@ class NearestPoint(Assigner):
 
     def assign(self, features: Floats) -> Ints:
         return self.clusters[nearest(features, self.points)[0]]
+
+
+def assign_in_blocks(assign: Callable[[Floats], Ints], features: Floats, size: int) -> Ints:
+    """For a rule with large temporary arrays: bounded memory, on all cores."""
+    blocks = [features[span] for span in spans(len(features), size)]
+    return np.concatenate(thread_map(assign, blocks or [features]))

@@ -14,10 +14,9 @@ from sklearn.cluster import kmeans_plusplus
 
 from fdacore.arrays import Floats, Ints
 from fdacore.errors import InputError
-from fdacore.methods.base import Assigner, Problem
+from fdacore.methods.base import Assigner, Problem, assign_in_blocks
 from fdacore.methods.kmeans import fit_kmeans
 from fdacore.methods.linkage import fit_linkage
-from fdacore.parallel import spans, thread_map
 
 Start = Literal["random", "kmeans", "ward", "plusplus"]
 
@@ -25,14 +24,13 @@ _N_BASIS = 10
 _WINDOW = 9
 _CRITICAL = 1.96
 _MAX_ROUNDS = 50
+# The least variance, in a typical deviation squared, so that noiseless curves divide by no zero.
+_FLOOR = 1e-18
 
 
 @numba.njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
-def parallelism(curves: Floats, centres: Floats, window: int, floor: float) -> Floats:
-    """The statistic T of each curve and centre: an analysis of variance over moving windows.
-
-    `floor` is the least variance of the noise, so that noiseless curves divide by no zero.
-    """
+def parallelism(curves: Floats, centres: Floats, window: int) -> Floats:
+    """The statistic T of each curve and centre: an analysis of variance over moving windows."""
     r, m = curves.shape[1], window
     n_windows = r - m + 1
     statistics = np.empty((len(curves), len(centres)))
@@ -57,7 +55,7 @@ def parallelism(curves: Floats, centres: Floats, window: int, floor: float) -> F
             products = 0.0
             for j in range(1, r - 2):
                 products += ((gap[j] - gap[j - 1]) * (gap[j + 2] - gap[j + 1])) ** 2
-            noise = max(np.sqrt(products / (4 * (r - 3))), floor)
+            noise = max(np.sqrt(products / (4 * (r - 3))), _FLOOR)
             statistics[row, centre] = abs(between - within) / noise
     statistics *= np.sqrt(n_windows * 3 * (m - 1) / (2 * m * (2 * m - 1)))
     return statistics
@@ -76,26 +74,23 @@ class HypothesisCentres(Assigner):
     centres: Floats
     splines: Floats
     """Orthonormal columns that span the smooth curves."""
-    floor: float
-    """A variance below this is rounding."""
+    unit: float
+    """A typical deviation. Curves and centres are measured in it, so fourth powers stay finite."""
 
     def assign(self, features: Floats) -> Ints:
-        clusters = np.empty(len(features), dtype=np.int64)
+        curves = np.ascontiguousarray(features, np.float64) / self.unit
+        return assign_in_blocks(self._closest, curves, 2048)
 
-        def fill(span: slice) -> None:
-            curves = np.ascontiguousarray(features[span], dtype=np.float64)
-            parallel = parallelism(curves, self.centres, _WINDOW, self.floor)
-            clusters[span] = combine(parallel, self.equal_means(curves)).argmin(axis=1)
-
-        thread_map(fill, spans(len(features), 2048))
-        return clusters
+    def _closest(self, curves: Floats) -> Ints:
+        parallel = parallelism(curves, self.centres, _WINDOW)
+        return np.asarray(combine(parallel, self.equal_means(curves)).argmin(axis=1))
 
     def equal_means(self, curves: Floats) -> Floats:
         """The statistic W of each smoothed curve and centre."""
         r = curves.shape[1]
         means = curves.mean(axis=1, keepdims=True)  # Smoothing keeps a curve's mean.
         variances = np.square((curves - means) @ self.splines).sum(axis=1, keepdims=True) / (r - 1)
-        pooled = (variances + self.centres.var(axis=1, ddof=1)).clip(min=self.floor)
+        pooled = (variances + self.centres.var(axis=1, ddof=1)).clip(min=_FLOOR)
         return np.asarray(np.abs(means - self.centres.mean(axis=1)) / np.sqrt(pooled / r))
 
 
@@ -107,9 +102,11 @@ def fit_test_based(problem: Problem, start: Start) -> HypothesisCentres:
             f"this view has {curves.shape[1]}. Use --view values, or another --method."
         )
     splines = _orthonormal_splines(curves.shape[1])
-    smooth = curves @ splines @ splines.T
+    deviations = np.abs(curves - np.median(curves, axis=0)).max(axis=1)
+    unit = float(np.median(deviations[deviations > 1e-12 * deviations.max()]))
+    smooth = curves / unit @ splines @ splines.T
     centres = _first_centres(replace(problem, features=smooth), start)
-    rule = HypothesisCentres(centres, splines, 1e-18 * float(curves.var(axis=0).mean()))
+    rule = HypothesisCentres(centres, splines, unit)
     for _ in range(_MAX_ROUNDS):
         centres = _moved(rule.centres, smooth, rule.assign(curves))
         if np.array_equal(centres, rule.centres):

@@ -9,9 +9,8 @@ from scipy.spatial.distance import pdist
 from sklearn.svm import OneClassSVM
 
 from fdacore.arrays import Floats, Ints
-from fdacore.methods.base import Assigner, Problem
+from fdacore.methods.base import Assigner, Problem, assign_in_blocks
 from fdacore.methods.kmeans import fit_kmeans
-from fdacore.parallel import spans, thread_map
 from fdacore.state import State
 
 KernelName = Literal["gaussian", "polynomial"]
@@ -64,13 +63,9 @@ class KernelCentres(Assigner):
     squared_norms: Floats
 
     def assign(self, features: Floats) -> Ints:
-        clusters = np.empty(len(features), dtype=np.int64)
-
-        def fill(span: slice) -> None:
-            clusters[span] = self.nearest_centre(self.kernel.against_stored(features[span]))
-
-        thread_map(fill, spans(len(features), _BLOCK))
-        return clusters
+        return assign_in_blocks(
+            lambda rows: self.nearest_centre(self.kernel.against_stored(rows)), features, _BLOCK
+        )
 
     def nearest_centre(self, kernel_values: Floats) -> Ints:
         return np.asarray((self.squared_norms - 2 * kernel_values @ self.weights).argmin(axis=1))

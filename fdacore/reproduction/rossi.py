@@ -56,12 +56,12 @@ _PHONEME_TABLE = PaperTable(
     "Phoneme: 31 spline coefficients against 256 values",
     ("phoneme",),
     tuple(
-        Case(f"{words}, {features}", {"view": view, "n_basis": 31, **options})
-        for words, options in {
-            "line of 10 units": {"method": "som", "k": 10},
-            "line of 5 units": {"method": "som"},
-            "`kmeans`": {"method": "kmeans"},
-        }.items()
+        Case(f"{words}, {features}", {"view": view, "n_basis": 31, "method": method, "k": k})
+        for words, method, k in (
+            ("line of 10 units", "som", 10),
+            ("line of 5 units", "som", 5),
+            ("`kmeans`", "kmeans", 5),
+        )
         for view, features in {"raw": "31 coefficients", "values": "256 values"}.items()
     ),
     note="The paper gives no figure, but says that the coefficients classify slightly better. On a"

@@ -140,17 +140,18 @@ def test_mixture_probabilities_match_scikit_learn():
 
 def test_the_parallelism_statistic_of_a_worked_example():
     gap = np.array([[0.0, 1, 3, 2, 5, 4, 8, 6]])
-    assert parallelism(gap, 0 * gap, 3, 0.0)[0, 0] == pytest.approx(2.85372869)
-    assert parallelism(gap + 1e6, 0 * gap, 3, 0.0)[0, 0] == pytest.approx(2.85372869)
+    assert parallelism(gap, 0 * gap, 3)[0, 0] == pytest.approx(2.85372869)
+    assert parallelism(gap + 1e6, 0 * gap, 3)[0, 0] == pytest.approx(2.85372869)
 
 
 def test_the_equal_means_statistic_compares_smoothed_curves():
     rows, grid = cloud(20, 30), np.linspace(0, 1, 30)
     rule = fit("test-based-ward", rows, 2).rule
     smooth = make_lsq_spline(grid, rows[0], np.r_[0, 0, 0, np.linspace(0, 1, 8), 1, 1, 1])(grid)
-    centre = rule.centres[1]
+    centre = rule.centres[1] * rule.unit
     error = np.sqrt((smooth.var(ddof=1) + centre.var(ddof=1)) / 30)
-    assert rule.equal_means(rows)[0, 1] == pytest.approx(abs(smooth.mean() - centre.mean()) / error)
+    found = rule.equal_means(rows / rule.unit)[0, 1]
+    assert found == pytest.approx(abs(smooth.mean() - centre.mean()) / error)
 
 
 def test_the_test_that_tells_centres_apart_decides():

@@ -54,6 +54,7 @@ def test_units_and_constant_or_repeated_columns_change_nothing(name):
     expected = labels(name, rows)
     assert labels(name, rows * 1e-12) == expected
     assert labels(name, rows * 1e12) == expected
+    assert labels(name, rows * 1e90) == expected
     assert labels(name, rows + 1e6) == expected
     if not name.startswith("test-based"):  # These read the columns as a curve.
         assert labels(name, np.hstack([rows, rows, np.full((len(rows), 1), 7.3)])) == expected
