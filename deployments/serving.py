@@ -1,6 +1,7 @@
 """`fdacore serve`: a server, the deployments, and the runner that executes their runs."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -48,6 +49,8 @@ def serve_flows(
 ) -> None:
     """Until Ctrl-C. `parameters` and `schedules` go by the keys of `FLOWS`."""
     started = datetime.now(UTC)
+    # A shell starts its background jobs deaf to SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # A run is a `python -m` process, which would import files from its working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
     with ExitStack() as running:

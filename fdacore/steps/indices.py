@@ -41,7 +41,7 @@ class IndicesStep(Step):
             {name: (("curve", "channel", "derivative"), named[name]) for name in named}
         )
         if self.columns:
-            features = index_features(indices, self.columns)
+            features = index_features(_counting_itself(indices, len(self.reference)), self.columns)
             indices["index_features"] = (("curve", "index_feature"), features)
         return indices
 
@@ -58,6 +58,20 @@ class IndicesStep(Step):
 def fit_indices(sample: Batch, part: IndicesPart) -> IndicesStep:
     coefficients = fitted_curves(sample).data["coefficients"].to_numpy()
     return IndicesStep(coefficients[:REFERENCE_CURVES].copy(), part.measure, part.columns)
+
+
+def _counting_itself(indices: xr.Dataset, n_reference: int) -> xr.Dataset:
+    """Each curve's indices within a sample that holds it, as a reference curve's already are.
+
+    Otherwise new curves would lie apart from the training curves, and look novel or drifting.
+    """
+    is_new = (indices["MHI"] - indices["MEI"]) * n_reference < 0.999
+    # A curve is never strictly above itself, which is what EI and MEI count.
+    itself = {"EI": 0, "MEI": 0, "HI": 1}
+    joined = {
+        name: (indices[name] * n_reference + itself[name]) / (n_reference + 1) for name in itself
+    }
+    return xr.Dataset({name: joined[name].where(is_new, indices[name]) for name in itself})
 
 
 def index_features(indices: xr.Dataset, columns: tuple[tuple[int, str], ...]) -> Floats:
