@@ -10,6 +10,7 @@ from fdacore.arrays import Bools, Floats, Ints
 from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.figures.scales import Scale, with_units
 from fdacore.figures.sheet import Sheet
+from fdacore.parallel import one_blas_thread
 from fdacore.smoothing.functions import Functions, Smoothed
 from fdacore.smoothing.smoother import Smoother
 from fdacore.steps.base import Batch
@@ -19,6 +20,7 @@ from fdacore.steps.smooth import SmoothStep, smoothed
 
 # Below this share of the variation, a difference in curvature is not worth a look.
 _NOTABLE = 0.1
+_COMPONENTS = 6
 _VIEW_LABELS = {
     "centered": "less its own mean",
     "standardized": "standardised",
@@ -81,6 +83,16 @@ def difference(lines: Lines, clusters: Ints) -> Difference:
     offsets = {int(number): centred[clusters == number].mean(axis=0) for number in numbers}
     between = np.average(np.square(list(offsets.values())), axis=0, weights=sizes)
     return Difference(lines, offsets, between, np.square(centred).mean(axis=0))
+
+
+def _components(features: Floats) -> Lines:
+    """Features with no order of their own, as their leading principal components."""
+    centred = features - features.mean(axis=0)
+    with one_blas_thread():
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, : -_COMPONENTS - 1 : -1]
+    names = tuple(str(number + 1) for number in range(axes.shape[1]))
+    scale = Scale("main ways of differing", ticks=names)
+    return Lines(np.arange(float(len(names))), centred @ axes, scale, "score")
 
 
 @dataclass(frozen=True)
@@ -159,9 +171,7 @@ class Channel:
         view = self.sample.step(CholeskyStep).views[self.index]
         values = view.along_axis(self.curves)
         if values is None:
-            features = view.apply(self.curves)
-            places = np.arange(1.0, features.shape[1] + 1)
-            return Lines(places, features, Scale("feature number"), self._label(self.view))
+            return _components(view.apply(self.curves))
         x = self.smoother.axis if COORDINATE_VIEWS[self.view].needs_values else self.curves.grid
         return Lines(x, values, self.measured.scale, self._label(self.view))
 

@@ -16,7 +16,7 @@ from fdacore.steps.indices import on_grid
 
 SHOWN_BOXPLOTS = 3
 _DOTS = 1500
-_NAMES = 6
+_NAMES = 5
 _MARKERS = "os^Dv"
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from fdacore.arrays import Ints
 from fdacore.figures.marks import badge, legend
-from fdacore.figures.sheet import PANEL, Sheet
+from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import FAINT, INK, colour
 from fdacore.report.pages import render
 from fdacore.report.pictures import pictures
@@ -34,7 +35,7 @@ def inbox_page(
     """
     values: dict[str, Any] = {"pictures": {}, "sizes": {}, "drifted": _newest(batches[:0])}
     if len(batches):
-        order = np.argsort(_times(batches).to_numpy(), kind="stable")
+        order = _in_time_order(batches)
         batches = batches.iloc[order]
         counts = shares.iloc[order].fillna(0).rename(columns=int).sort_index(axis=1)
         values = {
@@ -49,17 +50,23 @@ def inbox_page(
     return render("inbox.html", title=title, **values, **listings)
 
 
-def _times(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
-    """In UTC, which a time with no zone is taken to be."""
-    return pd.to_datetime(table["time"], utc=True, format="ISO8601").dt.tz_localize(None)
+def _in_time_order(table: pd.DataFrame) -> Ints:
+    return np.argsort(
+        pd.to_datetime(table["time"], utc=True, format="ISO8601").array, kind="stable"
+    )
+
+
+def _clock(table: pd.DataFrame) -> "pd.Series[str]":
+    """To the minute, in the zone where it was recorded."""
+    return table["time"].astype(str).str[:16].str.replace("T", " ")
 
 
 def _newest(table: pd.DataFrame) -> dict[str, Any]:
     """The number of rows, and the newest of them."""
     if table.empty:
         return {"count": 0, "rows": []}
-    newest = table.assign(time=_times(table)).sort_values("time", kind="stable")[::-1][:LISTED_ROWS]
-    shown = newest.assign(time=newest["time"].dt.strftime("%Y-%m-%d %H:%M")).astype(object)
+    newest = table.iloc[_in_time_order(table)[::-1][:LISTED_ROWS]]
+    shown = newest.assign(time=_clock(newest)).astype(object)
     return {"count": len(table), "rows": shown.where(shown.notna(), "").to_dict("records")}
 
 
@@ -69,19 +76,17 @@ def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
     bars = np.arange(len(batches)) // per_bar
     grouped = batches[["n_curves", "n_novel", "drift"]].astype(float).groupby(bars).sum()
     counts, x = counts.groupby(bars).sum(), np.arange(len(grouped))
-    starts = _times(batches).iloc[::per_bar]
+    starts = _clock(batches.iloc[::per_bar]).to_numpy()
+    one_day = starts[0][:10] == starts[-1][:10]
     versions = batches["model_version"].to_numpy()
     retrained = np.unique(bars[1:][versions[1:] != versions[:-1]])
-    sheet = Sheet(3, PANEL)
+    sheet = Sheet(3)
 
     def panel(title: str, y_label: str) -> Axes:
         x_label = "batches, in order" if per_bar == 1 else f"batches, {per_bar:,} to a bar"
         axes = sheet.panel(title, x_label, y_label)
         ticks = np.unique((np.array([0.1, 0.5, 0.9]) * len(x)).astype(int))
-        brief = starts.iloc[-1] - starts.iloc[0] < pd.Timedelta(days=3)
-        axes.set_xticks(
-            ticks, starts.iloc[ticks].dt.strftime("%d %b %H:%M" if brief else "%Y-%m-%d")
-        )
+        axes.set_xticks(ticks, [time[11:] if one_day else time[:10] for time in starts[ticks]])
         axes.set_xlim(-0.7, max(len(x), 4) - 0.3)
         if len(retrained):
             place = axes.get_xaxis_transform()
@@ -95,7 +100,7 @@ def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
     for own, fill, label in ((~drifting, FAINT, "steady"), (drifting, INK, "drift")):
         if own.any():
             axes.bar(x[own], grouped["n_curves"][own], 0.8, color=fill, label=label)
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     legend(axes)
 
     axes = panel("Share of each cluster", "share of the curves")
@@ -105,7 +110,7 @@ def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
     novel = grouped["n_novel"] / grouped["n_curves"].clip(lower=1)
     axes.bar(x, novel, 0.8, color=np.where(drifting, INK, FAINT))
     axes.set_ylim(0, max(1.1 * novel.max(), 0.04))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return sheet
 
 

@@ -16,7 +16,7 @@ DPI = 170
 # Text makes up the rest of 5 MB, after base64 has added a third.
 MOST_BYTES = 3_200_000
 # The eye misses none of the other levels, and files are smaller and quicker to write.
-_FEWER_LEVELS = [5 * round(level / 5) for level in range(256)] * 3
+_FEWER_LEVELS = [3 * round(level / 3) for level in range(256)] * 3
 
 
 @dataclass(frozen=True)

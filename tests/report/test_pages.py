@@ -1,0 +1,98 @@
+import html
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import fdacore
+from fdacore import figures
+from fdacore.choosing.choice import Candidate
+from fdacore.figures import findings
+from fdacore.report import pictures
+from fdacore.report.inbox import inbox_page
+from fdacore.report.run import run_report
+from fdacore.results.metrics import describe_fit
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+
+
+def report_words(model):
+    return words(run_report(findings.findings_of(model)).html.decode())
+
+
+def test_the_answer_and_the_confusion_table(page):
+    text = words(page.read_text(encoding="utf-8"))
+    assert "2 clusters in 60 curves" in text
+    assert "of 40 and 20 curves" in text
+    assert "differ most near 620 nm" in text
+    assert "Label 0 1 <b>lean</b> 40 · 油 · 20" in text
+
+
+def test_the_page_is_the_same_each_time(model, page):
+    assert run_report(findings.findings_of(model)).html == page.read_bytes()
+
+
+def test_the_evidence_and_the_runners_up(model):
+    found = findings.findings_of(model)
+    other = Candidate(
+        recipe=found.model.choice.recipe.model_copy(update={"view": "d2"}), score=0.25
+    )
+    evidence = {1: 0.0, 2: 0.8, 3: 0.4}
+    update = {"score": 0.8, "runners_up": (other,), "alternative": other, "k_evidence": evidence}
+    chosen = replace(found.model, choice=found.model.choice.model_copy(update=update))
+    found = replace(
+        found, model=chosen, metrics=found.metrics | describe_fit(chosen, found.training)
+    )
+    assert [bar.get_height() for bar in figures.k_evidence(found).axes[0].patches] == [0, 0.8, 0.4]
+    assert re.search(
+        r"Runners-up .* 0\.8 their curvature .* --view d2 .* 0\.25", report_words(found)
+    )
+
+
+@pytest.mark.parametrize("values", [np.ones((12, 9)), np.arange(9.0)[None]], ids=["flat", "alone"])
+def test_one_cluster_claims_no_difference(values):
+    text = report_words(fdacore.CurveClusterer(1, view="d1", method="kmeans").fit(values))
+    assert "One cluster" in text
+    assert "Where they differ" not in text
+
+
+def test_sparse_and_unusable_curves_are_explained(curves):
+    sparse = curves.where(np.random.default_rng(0).random(curves.shape) < 0.2)
+    sparse[0] = np.nan
+    text = report_words(fdacore.CurveClusterer(2, view="raw", method="kmeans").fit(sparse))
+    assert "The curves are sparse" in text
+    assert "1 curve could not be used" in text
+
+
+def test_a_sample_is_called_one_and_counts_stay_whole(model, monkeypatch):
+    monkeypatch.setattr(findings, "SHOWN_CURVES", 10)
+    text = report_words(model)
+    assert "a random sample of 40; counts and targets cover all 60" in text
+    assert "<b>lean</b> 40" in text
+
+
+def test_pictures_shrink_to_fit_the_page(model, monkeypatch):
+    monkeypatch.setattr(pictures, "MOST_BYTES", 40_000)
+    panels = pictures.pictures({"all": figures.clusters(model)})["all"]
+    assert len(panels) == 4
+    assert 10_000 < sum(len(panel.webp) for panel in panels) <= 40_000
+
+
+def test_an_empty_inbox(inbox_tables):
+    assert "No batch has been assigned yet" in inbox_page(*inbox_tables(0), "inbox")
+
+
+@pytest.mark.parametrize("n", [1, 100_000])
+def test_an_inbox_shows_totals_and_its_newest_rows(inbox_tables, n):
+    tables = [table[::-1] for table in inbox_tables(n)]
+    markup = inbox_page(*tables, "inbox")
+    assert len(markup) < 400_000
+    assert f"Batches {n:,} Curves {30 * n:,}" in words(markup)
+    assert f"The last batch, <img src={n - 1}>.csv" in words(markup)
+    assert tables[0]["time"].iloc[0][:16].replace("T", " ") in markup
+    assert "It has drifted" in markup
