@@ -99,10 +99,10 @@ def _limits(found: Findings, lines: Lines, traces: Lines) -> tuple[float, float]
     edges: list[Floats] = []
     for rows in found.members.values():
         shown = traces.values[rows[:SHOWN_MEMBERS]]
-        edges.append(np.quantile(lines.values[rows], [0.1, 0.9], axis=0))
+        edges.append(np.quantile(lines.values[rows], [0.05, 0.95], axis=0))
         edges.append(np.quantile(shown[~np.isnan(shown)], [0.02, 0.98]))
     low, high = min(edge.min() for edge in edges), max(edge.max() for edge in edges)
-    margin = 0.1 * (high - low) or 0.1 * abs(high) or 1.0
+    margin = 0.12 * (high - low) or 0.1 * abs(high) or 1.0
     return low - margin, high + margin
 
 

@@ -53,6 +53,7 @@ def run_report(found: Findings, origin: Origin | None = None) -> Report:
         settings=settings_used(found.model),
         versions=versions(),
         shown_members=SHOWN_MEMBERS,
+        listed_labels=_LISTED_LABELS,
         least_judged=MIN_CURVES,
     )
     return Report(html.encode(errors="replace"), side_by_side(drawn["overview"][:2]))

@@ -105,8 +105,10 @@ def trust(found: Findings) -> str:
                 "weak": "The clusters overlap, and may be slices of one continuous range.",
             }[separation_word(silhouette)]
         )
-    sure = percent(float((found.column("confidence") >= _SURE).mean()))
-    return " ".join([*sentences, f"{sure} of the curves are placed with high confidence."])
+    sure = (found.column("confidence") >= _SURE).mean()
+    return " ".join(
+        [*sentences, f"About {sure:.0%} of the curves are placed with high confidence."]
+    )
 
 
 def stabilities(found: Findings) -> dict[int, float]:
