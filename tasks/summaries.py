@@ -58,6 +58,8 @@ def whereabouts(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
+    if empty := metrics["k_asked"] - metrics["k"]:
+        yield f"The method left {empty} of {metrics['k_asked']} clusters empty."
     usable = metrics["n_curves"] - sum(metrics["unusable"].values())
     if (fitted := metrics.get("curves_used", {}).get("fit", usable)) < usable:
         yield f"Fitted on a random sample of {fitted:,} curves, then applied to all."

@@ -31,6 +31,7 @@ def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
     return {
         "n_curves": len(clusters),
         "k": len(numbers),
+        "k_asked": recipe.k,
         "view": recipe.view,
         "method": recipe.method,
         "view_in_words": describe_view(recipe.view),

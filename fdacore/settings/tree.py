@@ -1,5 +1,6 @@
 """The whole tree of settings, and each step's own part of it."""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -79,8 +80,14 @@ class Recipe(Section):
         return IndicesPart(columns=INDEX_VIEWS.get(self.view, ()), measure=self.measure)
 
     def for_som(self) -> SomPart:
-        line = {"shape": f"1x{self.k}"} if METHODS[self.method].line_map else {}
-        return SomPart(map=self.map.model_copy(update=line), seed=self.seed)
+        method, k, shape = METHODS[self.method], int(self.k), self.map.shape
+        if method.line_map:
+            shape = f"1x{k}"
+        elif method.uses_map and shape == "auto" and k > 12:
+            # A map sized from the number of curves alone may have too few units to group.
+            side = max(20, math.ceil(2 * math.sqrt(k)))
+            shape = f"{side}x{side}"
+        return SomPart(map=self.map.model_copy(update={"shape": shape}), seed=self.seed)
 
     def for_cluster(self) -> ClusterPart:
         return ClusterPart(method=self.method, k=int(self.k), seed=self.seed, tuning=self.tuning)

@@ -92,7 +92,12 @@ class BSplines(Basis):
     @classmethod
     def on_grid(cls, axis: Floats, size: int, order: int = 4) -> "BSplines":
         """Knots at the grid's quantiles, so that each span holds as many points."""
-        places = np.linspace(0, len(axis) - 1, size - order + 2)
+        last = len(axis) - 1
+        places = np.linspace(0, last, size - order + 2)
+        # With about a function a point, even knots let the fit swing wildly between the points.
+        # Outer spans of two steps, as in the not-a-knot rule, keep it steady.
+        if order < size <= len(axis) and places[1] < order / 2:
+            places[1:-1] = np.linspace(order / 2, last - order / 2, size - order)
         breaks = np.interp(places, np.arange(len(axis)), (axis - axis[0]) / (axis[-1] - axis[0]))
         return cls(float(axis[0]), float(axis[-1]), breaks, order)
 

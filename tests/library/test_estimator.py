@@ -146,3 +146,16 @@ def test_damaged_foreign_and_newer_models_are_refused(tmp_path):
     xr.Dataset({"a": 1}).to_netcdf(tmp_path / "other.nc")
     with pytest.raises(InputError, match="no fdacore model"):
         fdacore.load(tmp_path / "other.nc")
+
+
+@pytest.mark.parametrize("n_basis", [36, 39, 40])
+def test_about_as_many_functions_as_points_do_not_swing_between_them(n_basis):
+    model = CurveClusterer(3, view="raw", method="kmeans", n_basis=n_basis, penalty=0)
+    norms = np.linalg.norm(model.fit(waves()[0]).result_["coordinates"], axis=1)
+    # A unit sine on an axis of length 39 has the norm sqrt(39 / 2).
+    np.testing.assert_allclose(norms, np.sqrt(39 / 2), rtol=0.15)
+
+
+def test_a_grouped_map_is_large_enough_for_many_clusters():
+    values = np.random.default_rng(0).normal(size=(150, len(X))).cumsum(axis=1)
+    assert CurveClusterer(70, view="raw", method="som-ward").fit(values).n_clusters_ == 70
