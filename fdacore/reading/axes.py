@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fdacore.arrays import Bools, Floats
 from fdacore.reading import names
-from fdacore.reading.cells import matches, to_numbers
+from fdacore.reading.cells import is_infinite, matches, to_numbers
 from fdacore.reading.context import Context
 from fdacore.reading.dates import MOMENT, MONTHS, moments, past_midnight
 from fdacore.reading.parts import Array, Axis
@@ -59,9 +59,9 @@ def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
     numbers = to_numbers(text, decimal)
     families: dict[str, list[int]] = defaultdict(list)
     spelt = cells.copy()
-    is_moment = matches(text, MOMENT)
+    is_number, is_moment = ~(np.isnan(numbers) | is_infinite(numbers)), matches(text, MOMENT)
     for place, cell in enumerate(cells):
-        if np.isfinite(numbers[place]) or (cell and is_moment[place]):
+        if is_number[place] or (cell and is_moment[place]):
             families[":" if is_moment[place] else ""].append(place)
         elif month := _MONTH.fullmatch(cell):
             spelt[place] = str(MONTHS.index(month[1].lower()) + 1)

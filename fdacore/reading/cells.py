@@ -43,28 +43,39 @@ def is_missing(cells: pa.Array, context: Context) -> Bools:
     return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(marks)), dtype=bool)
 
 
-def decimal_mark(cells: pa.Array, delimiter: str, context: Context) -> str:
-    """What `1,234` and `1.234` mean among these cells. Other numbers speak for themselves."""
-    either = matches(cells, _EITHER)
+def decimal_mark(cells: pa.Array, width: int, delimiter: str, context: Context) -> str:
+    """What `1,234` and `1.234` mean in these rows of cells. Other numbers speak for themselves."""
     if context.reading.decimal != "auto":
         return context.reading.decimal
-    votes = {
-        name: int((matches(cells, _DECIMAL.format(**marks)) & ~either).sum())
-        for name, marks in _MARKS.items()
-    }
-    if any(votes.values()):
-        return max(votes, key=lambda name: votes[name])
-    unclear = cells.filter(either)
-    has_comma = matches(unclear, ",").any()
-    if not has_comma and (delimiter != ";" or not len(unclear)):
-        return "point"
-    # Thousands marks leave the values under 1,000 bare; three fixed decimals leave none so.
-    if delimiter == ";" and not matches(cells.filter(~either), r"^-?[1-9]\d\d$").any():
-        return "comma" if has_comma else "point"
+    unclear = cells.filter(matches(cells, _EITHER))
+    voted, has_comma = _voted_mark(cells), matches(unclear, ",").any()
+    if not len(unclear) or delimiter == ",":
+        return voted or ("comma" if delimiter == ";" else "point")
+    spelt = "comma" if has_comma else "point"
+    if voted not in ("", spelt):
+        return voted
+    if not _has_thousands(cells, width) and (voted or delimiter == ";" or not has_comma):
+        return spelt
     raise InputError(
         f"{unclear[0].as_py()!r} could have a decimal mark or a thousands mark. "
         "Say which mark is the decimal one: --decimal point or --decimal comma."
     )
+
+
+def _has_thousands(cells: pa.Array, width: int) -> bool:
+    """Whether a column is made of the likes of 987 and 1.023, which decimals would not give."""
+    bare = matches(cells, r"^-?[1-9]\d\d$").reshape(-1, width)
+    marked = matches(cells, r"^-?[1-9]\d?[.,]\d{3}$").reshape(-1, width)
+    bare[(bare.sum(axis=1) > 2) & ~marked.any(axis=1)] = False  # A header of wavelengths.
+    is_mixed = bare.any(axis=0) & (marked.sum(axis=0) > 1)
+    return bool((is_mixed & ((bare | marked).mean(axis=0) > 0.7)).any())
+
+
+def _voted_mark(cells: pa.Array) -> str:
+    """The decimal mark of most numbers that can only be read one way, if there are any."""
+    clear = cells.filter(~matches(cells, _EITHER))
+    votes = {name: matches(clear, _DECIMAL.format(**marks)).sum() for name, marks in _MARKS.items()}
+    return max(votes, key=lambda name: votes[name]) if any(votes.values()) else ""
 
 
 def to_numbers(cells: pa.Array, decimal: str) -> Floats:
@@ -104,8 +115,11 @@ def number_matrix(
         else:
             textual.append(place)
             chunks += column.cast(pa.string()).chunks
-    if chunks:
+    if textual and batch.num_rows:
         cells = pa.concat_arrays(chunks)
+        if context.reading.decimal == "auto":  # The table's head may have held no decimals.
+            sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // 10_000))
+            decimal = _voted_mark(tidy(sample)) or decimal
         numbers = to_numbers(cells, decimal)
         unread = np.isnan(numbers)
         rest = tidy(cells.filter(unread))
@@ -119,16 +133,21 @@ def number_matrix(
     return blank_marks(values, context).T, words.T
 
 
+def is_infinite(values: Floats) -> Bools:
+    """Infinities, and the likes of 9.97e36 that programs write into cells with no value."""
+    return (values > 1e33) | (values < -1e33)
+
+
 def blank_marks(values: Floats, context: Context) -> Floats:
     """Turn infinities, and numbers that stand for a missing value, into NaN, in place."""
-    if (infinite := np.isinf(values)).any():
-        context.drop(infinite.sum(), "cell", "infinite, so taken as missing")
+    if (infinite := is_infinite(values)).any():
+        context.drop(infinite.sum(), "cell", "infinite or a fill value, so taken as missing")
         values[infinite] = np.nan
     marks = list(_MISSING_NUMBERS) if (values <= max(_MISSING_NUMBERS)).any() else []
     if context.reading.missing:
         marks += list(to_numbers(pa.array(context.reading.missing), "point"))
     # Single precision cannot hold -999.9, so its nearest value counts too.
-    if marks and (marked := np.isin(values, [*marks, *np.float32(_MISSING_NUMBERS)])).any():
+    if marks and (marked := np.isin(values, np.append(marks, np.array(marks, np.float32)))).any():
         example = f"{values[marked][0]:g}"
         context.drop(marked.sum(), "cell", "a number that marks a missing value", example)
         values[marked] = np.nan

@@ -6,7 +6,7 @@ import pyarrow as pa
 from fdacore.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import cells, keys, names
-from fdacore.reading.axes import counts_up, is_monotone
+from fdacore.reading.axes import counts_up, is_monotone, is_ordered
 from fdacore.reading.context import Context
 from fdacore.reading.dates import past_midnight
 from fdacore.reading.grid import Grid
@@ -53,8 +53,9 @@ def read_columns(
     n_repeats = len(times) - len(np.unique(axis.values))
     if n_repeats > 1 + keys.MAX_REPEATS * len(times) and context.reading.id != "none":
         raise InputError(
-            f"{n_repeats:,} of {len(times):,} rows repeat a place on the axis. Name the column that "
-            "tells curves apart with --id, or the axis column with --time; --id none averages them."
+            f"{n_repeats:,} of {len(times):,} rows repeat a place on the axis. Name the column "
+            "that tells curves apart with --id, or the axis column with --time; "
+            "--id none averages the repeats."
         )
     ids, facts = _describe(grid, headers, places, time_place, context)
     attrs = {}
@@ -84,11 +85,11 @@ def are_pairs(columns: dict[int, Column]) -> bool:
     axes = list(columns.values())[::2]
     if len(columns) < 4 or len(columns) % 2 or any(c.texts is not None for c in columns.values()):
         return False
-    values = [column.name for column in list(columns.values())[1::2]]
-    is_named = all(names.axis_rank(column.name.rstrip("0123456789._ ")) for column in axes)
-    if is_named and not any(names.axis_rank(name.rstrip("0123456789._ ")) for name in values):
-        return all(column.known().any() for column in axes)
-    return all(np.array_equal(column.data, axes[0].data, equal_nan=True) for column in axes)
+    stems = [names.plain(column.name).rstrip("0123456789 ") for column in columns.values()]
+    if len(set(stems[::2])) == 1 and names.axis_rank(stems[0]) and stems[0] not in stems[1::2]:
+        return all(is_ordered(column.data[column.known()]) for column in axes)
+    is_same = all(np.array_equal(column.data, axes[0].data, equal_nan=True) for column in axes)
+    return is_same and is_ordered(axes[0].data[axes[0].known()])
 
 
 def _curve_columns(columns: dict[int, Column], roles: Roles, context: Context) -> list[int]:
@@ -99,6 +100,8 @@ def _curve_columns(columns: dict[int, Column], roles: Roles, context: Context) -
         for place, column in columns.items()
         if column.texts is None and place not in roles.taken and not _is_bookkeeping(place, column)
     ]
+    filled = [place for place in places if columns[place].known().any()]
+    places = filled if len(filled) == 1 else places
     # Plate readers log their temperature beside the wells.
     warm = [place for place in places[:3] if columns[place].name in names.TEMPERATURE]
     rest = [place for place in places if place not in warm]
@@ -144,7 +147,7 @@ def _describe(
 
     id_row = max(rows, key=merit)
     ids = rows.pop(id_row)
-    if len(places) == 1 and (len(rows) or ids[0] in names.QUANTITY):
+    if len(places) == 1 and (rows or ids[0] in names.QUANTITY or context.reading.cut):
         return None, {}
     facts = {}
     wanted = [name for name in (context.reading.label, *context.reading.target) if name]

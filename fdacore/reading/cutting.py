@@ -17,8 +17,8 @@ def periods_of(axis: Axis, cut: str) -> tuple[Ints, Array, Axis]:
     """
     if not axis.is_calendar:
         raise InputError(
-            f"--cut {cut} needs dates, but the axis is {axis.long_name or axis.name!r}, in numbers. "
-            "Name the column of dates with --time, or leave out --cut."
+            f"--cut {cut} needs dates, but the axis is {axis.long_name or axis.name!r}, in "
+            "numbers. Name the column of dates with --time, or leave out --cut."
         )
     moments = axis.values if axis.local is None else axis.local
     starts, days = (_standard if moments.dtype.kind == "M" else _other_calendar)(moments, cut)

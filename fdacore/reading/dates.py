@@ -134,7 +134,8 @@ def _date_order(orders: dict[str, Array], hours: Floats, example: str, context: 
     if len(fitting) == 2:
         if context.reading.dates != "auto":
             return context.reading.dates
-        if "." in example or np.array_equal(*orders.values(), equal_nan=True):
+        day_first, month_first = orders.values()
+        if "." in example or np.array_equal(day_first, month_first, equal_nan=True):
             return "day-first"
         # Readings through the day belong to days that follow one another.
         fitting = [name for name in orders if (np.diff(np.unique(orders[name])) == _DAY).all()]

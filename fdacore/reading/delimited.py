@@ -32,9 +32,14 @@ def encoding_of(path: Path) -> str:
     )
     if not matches:
         raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
-    # Among so few letters, the scores cannot be trusted to put valid UTF-8 first.
-    is_utf8 = any("utf_8" in match.could_be_from_charset for match in matches)
-    return "utf_8_sig" if is_utf8 else matches[0].encoding
+    # Among so few letters the scores are rough, so the commonest encodings win a close call.
+    best = min(matches, key=_rarity)
+    return "utf_8_sig" if "utf_8" in best.could_be_from_charset else best.encoding
+
+
+def _rarity(match: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
+    is_western = "cp1252" in match.could_be_from_charset and match.chaos < 0.1
+    return "utf_8" not in match.could_be_from_charset, not is_western
 
 
 def open_delimited(path: Path, encoding: str) -> Table:
@@ -51,7 +56,7 @@ def open_delimited(path: Path, encoding: str) -> Table:
             yield row
 
     head = take_head(rows())
-    _indent_header(head)
+    _align_header(head)
     width = max(map(len, head), default=0)
     usual = len(head[len(head) // 2]) if head else 0
 
@@ -110,14 +115,17 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"the line that starts {line[:40]!r} is broken: {error}.") from None
 
 
-def _indent_header(head: list[list[str]]) -> None:
-    """R writes no header cell over its row names, which leaves each name one column early."""
+def _align_header(head: list[list[str]]) -> None:
+    """Mend a first row whose names do not stand over their columns."""
     rows = [row for row in head[1:] if row]
-    if not rows or any(len(row) != len(head[0]) + 1 for row in rows) or len(head[0]) < 2:
+    if len({len(row) for row in rows}) != 1 or len(head[0]) < 2 or not head[0][0].strip():
         return
-    has_row_names = re.fullmatch(r"1|.*[^\d.,eE+-].*", rows[0][0])
-    if has_row_names and any(row[-1].strip() for row in rows) and head[0][0].strip():
-        head[0].insert(0, "")
+    named = [cell for cell in head[0] if cell]
+    if len(head[0]) > len(named) == len(rows[0]):  # Doubled tabs, to look aligned.
+        head[0] = named
+    elif len(rows[0]) == len(head[0]) + 1 and any(row[-1].strip() for row in rows):
+        # R writes no header cell over its row names.
+        head[0][:0] = [""] if re.fullmatch(r"1|.*[^\d.,eE+-].*", rows[0][0]) else []
 
 
 def _until_quote(lines: Iterator[str]) -> str:

@@ -66,9 +66,9 @@ def survey(table: Table, context: Context) -> Grid:
     """Classify the head's cells, and find where the data start."""
     shape = len(table.head), max(map(len, table.head), default=0)
     flat = cells.tidy(flatten(table.head, shape[1]))
-    decimal = table.decimal or cells.decimal_mark(flat, table.delimiter, context)
+    decimal = table.decimal or cells.decimal_mark(flat, shape[1], table.delimiter, context)
     numbers = cells.to_numbers(flat, decimal)
-    missing = cells.is_missing(flat, context) | np.isinf(numbers)
+    missing = cells.is_missing(flat, context) | cells.is_infinite(numbers)
     numbers[missing] = np.nan
     is_value = (~np.isnan(numbers) | (cells.matches(flat, MOMENT) & ~missing)).reshape(shape)
     is_word = ~is_value & ~missing.reshape(shape)
@@ -102,12 +102,14 @@ def _find_data(text: Array, is_value: Bools, is_word: Bools) -> tuple[list[int],
         is_header &= filled[:first, 1:].any(axis=1)
     above = [row for row in reversed(range(first)) if wordy[row] or full[row]]
     # A rule or a line such as `[Data]` may stand between the names and the data.
-    nearest = [row for row in above[:2] if is_header[row] and (row == above[0] or share[row] == 1)]
+    only_words = np.asarray(is_word[:first, columns].all(axis=1))
+    nearest = [row for row in above[:2] if is_header[row] and (row == above[0] or only_words[row])]
     if not nearest:
         while first and n_values[first - 1] >= 2 and not n_words[first - 1]:
             first -= 1
         return [], first
     top = nearest[0]
-    while top and is_header[top - 1]:
+    # Over two columns, a line such as `Points, 401` looks like a header too.
+    while top and is_header[top - 1] and (columns.sum() > 2 or only_words[top - 1 : top + 1].all()):
         top -= 1
     return list(range(top, nearest[0] + 1)), above[0] + 1

@@ -69,6 +69,9 @@ def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
             start = max(start, row + 1)
         elif is_data:
             break
+    # Plate readers log their temperature above the wells.
+    is_warm = len(grid.text) > start + 6 and grid.text[start, 0] in names.TEMPERATURE
+    start += is_warm and grid.text[start + 1, 0] not in names.TEMPERATURE
     best = min(found, key=lambda one: counts_up(as_numbers(one.labels.axis.values)), default=None)
     return best and replace(best, start=start)
 

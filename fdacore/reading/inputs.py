@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from fdacore.errors import InputError
@@ -91,7 +90,7 @@ def _refuse_repeated_columns(inputs: list[Input], context: Context) -> None:
     """Files that all have the same few columns may each hold one curve of several channels."""
     tables = [one for one in inputs[:2] if one.part.layout == columns.LAYOUT]
     ids = [next(iter(one.part.blocks)).ids for one in tables]
-    if len(ids) == 2 and ids[0] is not None and np.array_equal(ids[0], ids[1]):
+    if len(ids) == 2 and ids[0] is not None and ids[1] is not None and list(ids[0]) == list(ids[1]):
         with located(inputs[0].path):
             columns.refuse_mixed_quantities(list(ids[0]), context)
 

@@ -31,7 +31,7 @@ def guess_keys(
 ) -> list[int]:
     """The fewest columns under which times do not repeat; none if the table is one series.
 
-    `times` also tells channels apart, and `in_order` says that the whole table runs one way in time.
+    `times` also tells channels apart, and `in_order` says that all rows run one way in time.
     """
     n_rows = len(times)
     n_seen = count_pairs(np.zeros_like(times), times)
@@ -41,12 +41,12 @@ def guess_keys(
         if not is_named and (in_order or not _may_be_key(column, place < time_place, columns)):
             continue
         codes = column.coded()[0]
-        n_codes = np.count_nonzero(np.bincount(codes))
+        n_codes = int(np.count_nonzero(np.bincount(codes)))
         # A column that differs in every row numbers the rows, not the curves.
         if n_codes < n_rows * (1 if is_named else 0.67) or (is_named and n_rows == 1):
             candidates[place] = (is_named, column.texts is not None, n_codes), codes
     keys: list[int] = []
-    series = np.zeros(n_rows, dtype=np.int32)
+    series: Ints = np.zeros(n_rows, dtype=np.int32)
     for place in sorted(candidates, key=lambda place: candidates[place][0], reverse=True):
         (is_named, _, n_codes), codes = candidates[place]
         if keys and n_seen == n_rows:
@@ -61,12 +61,14 @@ def guess_keys(
 
 
 def _may_be_key(column: Column, precedes_time: bool, columns: dict[int, Column]) -> bool:
-    if column.name in names.BOOKKEEPING or column.name in names.QUANTITY:
+    if column.name in names.BOOKKEEPING:
         return False
-    if column.texts is not None or column.name in names.GROUP or precedes_time:
+    if column.texts is not None or column.name in names.GROUP:
+        return True
+    if precedes_time and column.name not in names.QUANTITY:
         return True
     is_last = column is next(reversed(columns.values()))
-    return not is_last and np.mean(column.data[1:] == column.data[:-1]) > 0.6
+    return not is_last and np.sum(column.data[1:] == column.data[:-1]) > 0.6 * len(column.data)
 
 
 def _in_runs(codes: Ints, n_codes: int) -> bool:

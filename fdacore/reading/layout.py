@@ -21,6 +21,7 @@ from fdacore.reading.grid import LEADING, Grid
 from fdacore.reading.headers import AxisRow, find_axis_row, names_row
 
 _MANY_POINTS = 20
+_PERIODS_IN_A_YEAR = (12, 52, 53, 365, 366)
 _PERIODS_IN_A_DAY = (24, 25, 48, 50, 96, 100, 144, 288)
 
 
@@ -39,6 +40,15 @@ class AxisColumn:
     def rank(self) -> int:
         return max(names.axis_rank(self.name), 2 * self.is_time)
 
+    def merit(self, is_narrow: bool) -> tuple[float, ...]:
+        """Named as an axis, then ordered; of `day` and `hour`, the one that changes more often."""
+        changes = int(np.count_nonzero(np.diff(self.values)))
+        is_named = self.rank > 1 and not is_narrow
+        is_counter = counts_up(self.values)
+        n_places = len(np.unique(self.values))
+        is_timely = self.is_time or self.name in names.MAYBE_TIME
+        return is_named, self.ordered, self.rank, not is_counter, is_timely, changes, n_places
+
 
 def choose_layout(grid: Grid, context: Context) -> tuple[AxisRow | None, AxisColumn | None, bool]:
     """The header that spells an axis, the column that could, and whether curves lie in rows."""
@@ -51,17 +61,12 @@ def choose_layout(grid: Grid, context: Context) -> tuple[AxisRow | None, AxisCol
         return row, column, False
     in_rows = _with_header(grid, row, column, context) if row else _without_header(grid, column)
     if in_rows is None:
-        along = f"along the header ({_span(row.labels)})" if row else "along each row"
-        down = f"down {column.name or 'the first column'!r}" if column else "down each column"
+        down = f"down {column.name!r}" if column and column.name else "down each column"
         raise InputError(
-            f"the curves could run {along} or {down}. "
+            f"the curves could run along each row or {down}. "
             "Say which: --layout rows (one curve a row) or --layout columns (one curve a column)."
         )
     return row, column, in_rows
-
-
-def _span(labels: Labels) -> str:
-    return f"{labels.axis.values[0]} to {labels.axis.values[-1]}"
 
 
 def _find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisColumn | None:
@@ -86,7 +91,7 @@ def _find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> Axis
             found.append(column)
     return max(
         found,
-        key=lambda c: (c.rank > 1, c.ordered, c.rank, not counts_up(c.values), c.is_time),
+        key=lambda column: column.merit(is_narrow=len(filled) == 2),
         default=None,
     )
 
@@ -123,20 +128,23 @@ def _with_header(
     points = as_numbers(labels.axis.values)
     across, down = _smooth_ways(grid.numbers[row.start :, labels.cells])
     only_across, only_down = across and not down, down and not across
-    if column is None:
-        has_only_numbers = grid.numeric(row.start)[~grid.blank(0)].all()
-        return not (labels.names_curves and has_only_numbers)
+    if column is None or (counts_up(column.values) and not column.rank):
+        n_beside = (~grid.blank(0)).sum() - len(labels.cells)
+        if _is_grid(labels) or n_beside > (column is not None):
+            return True
+        is_tall = len(grid.text) > len(points)
+        return False if labels.names_curves else (None if only_down and is_tall else True)
     if not column.ordered:
         is_narrow = len(points) < _MANY_POINTS and labels.affix and not _is_grid(labels)
         is_stacked = column.rank > 1 and only_down and not labels.names_points
         return not ((is_narrow and _ids_repeat(grid, row, column)) or is_stacked)
-    if counts_up(column.values) and not column.rank:
-        return _is_grid(labels) or not (labels.names_curves or (only_down and not labels.affix))
     if names.is_spectral(column.name):  # Over 1, 2, 3, it may be the header's caption.
         return counts_up(column.values) and _is_grid(labels) and not only_down
     if labels.names_curves or (column.rank and labels.axis.is_calendar):
         return False
     if column.is_time and len(points) in _PERIODS_IN_A_DAY and _holds_days(grid, row, column):
+        return across or labels.names_points or None
+    if names.plain(column.name) in ("year", "jahr") and len(points) in _PERIODS_IN_A_YEAR:
         return across or labels.names_points or None
     if not _is_grid(labels):
         if only_across and column.rank < 2 and (len(points) >= _MANY_POINTS or not column.rank):
@@ -216,15 +224,17 @@ def _has_runs(grid: Grid) -> bool:
 
 
 def _smooth_ways(values: Floats) -> tuple[bool, bool]:
-    """Whether neighbours are more alike than distant cells, along the rows and down the columns."""
+    """Whether the values are smooth along the rows, and down the columns."""
+    across, down = _roughness(values), _roughness(values.T)
+    # A few columns can look mildly smooth by chance; that counts for nothing against a clear case.
+    limit = 0.35 if min(across, down) < 0.15 else 0.6
+    return across < limit, down < limit
 
-    def is_smooth(lines: Floats) -> bool:
-        length = lines.shape[1]
-        if length < 5:
-            return False
-        near = np.abs(np.diff(lines, axis=1))
-        far = np.abs(lines[:, length // 3 + 1 :] - lines[:, : -(length // 3 + 1)])
-        near, far = near[~np.isnan(near)], far[~np.isnan(far)]
-        return bool(len(near) and len(far) and near.mean() < 0.6 * far.mean())
 
-    return is_smooth(values), is_smooth(values.T)
+def _roughness(lines: Floats) -> float:
+    """How much neighbours along a line differ, against cells a third of the line apart."""
+    apart = lines.shape[1] // 3 + 1
+    near, far = np.abs(np.diff(lines, axis=1)), np.abs(lines[:, apart:] - lines[:, :-apart])
+    near, far = near[~np.isnan(near)], far[~np.isnan(far)]
+    can_tell = lines.shape[1] >= 5 and len(near) and far.any()
+    return float(near.mean() / far.mean()) if can_tell else 1.0

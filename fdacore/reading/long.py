@@ -70,7 +70,7 @@ def read_long(
             context.leave_unused(name)
     if key_places:
         context.note(f"Curves are told apart by {listed([columns[p].name for p in key_places])}.")
-    if len(channels) > 1:
+    if len(channels) > 1 and (pivot is None or len(signal) == 1):
         context.learnt["channel"] = channels
     readings = replace(readings, columns=facts | readings.columns)
     part = gather(readings, "long table", channels, context)

@@ -11,7 +11,7 @@ from fdacore.reading.context import Context
 from fdacore.reading.inputs import Input
 from fdacore.reading.limits import check_grid
 from fdacore.reading.parts import Array, Axis
-from fdacore.reading.readings import REPEAT
+from fdacore.reading.readings import averaged
 from fdacore.reading.summary import counted, listed
 
 _MIN_SHARE = 0.9
@@ -84,8 +84,8 @@ def _common_range(inputs: list[Input], grids: list[Array], context: Context) -> 
             f"{usual_high:g}. Remove the short ones, or read them apart: {listed(short)}."
         )
     commonest = Counter(grid.tobytes() for grid in grids)
-    grid = np.frombuffer(max(commonest, key=lambda key: (commonest[key], len(key), key)))
-    shared = grid[(grid >= low) & (grid <= high)]
+    grid: Floats = np.frombuffer(max(commonest, key=lambda key: (commonest[key], len(key), key)))
+    shared: Floats = grid[(grid >= low) & (grid <= high)]
     if not len(shared):
         raise InputError("The inputs' axes have no stretch in common. Read them apart.")
     n_moved = sum(not np.isin(shared, grid).all() for grid in grids)
@@ -118,6 +118,4 @@ def onto(values: Floats, own: Array, shared: Array, interpolate: bool, context: 
 
 def _mean_of_repeats(values: Floats, starts: Array, context: Context) -> Floats:
     counts = np.add.reduceat(~np.isnan(values), starts, axis=-1, dtype=int)
-    totals = np.add.reduceat(np.nan_to_num(values), starts, axis=-1)
-    context.drop(counts.sum() - np.count_nonzero(counts), "value", REPEAT)
-    return np.divide(totals, counts, out=np.full(totals.shape, np.nan), where=counts > 0)
+    return averaged(np.add.reduceat(np.nan_to_num(values), starts, axis=-1), counts, context)

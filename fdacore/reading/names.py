@@ -23,7 +23,7 @@ class Words:
 
 
 WAVELENGTH = Words(
-    r"wave.?leng\w* wellenl\w+ longueur.d.onde longitud.de.onda", "wl wvl wave lambda λ nm w"
+    r"wave.?leng\w* wellenl\w+ longueur.d.onde longitud.de.onda", "wl wvl lambda λ nm"
 )
 WAVENUMBER = Words(r"wave.?num\w* wellenzahl\w* raman.?shift", "wn cm.1 1.cm")
 TIME = Words(
@@ -40,7 +40,7 @@ MAYBE_TIME = Words(
 MAYBE_AXIS = Words(
     "",
     "x step frame cycle depth position distance freq frequency ppm m.z mz energy angle 2.?theta "
-    "pixel band point argvals?",
+    "wave pixel band point argvals?",
 )
 ID = Words(
     r"id ids identifier \w{3,}(?<!ac)(?<!lip)(?<!sol)(?<!qu)(?<!flu)(?<!hum)(?<!gr)(?<!val)id",

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,18 +21,18 @@ from fdacore.reading.parts import Array, Axis, Block, Part, as_text, text_flags
 from fdacore.reading.readings import Readings, cut_readings, gather
 from fdacore.reading.summary import listed
 
-_UNWRITTEN = float(np.float32(9.969209968386869e36))
-"""What the library leaves in cells that were never written."""
-
 
 @contextlib.contextmanager
 def _opened(path: Path, without: list[str]) -> Iterator[xr.Dataset]:
+    with path.open("rb") as file:
+        # Given a damaged classic header, the C library asks for all the machine's memory.
+        engine = "scipy" if file.read(4) in (b"CDF\x01", b"CDF\x02") else "netcdf4"
     try:
         with (
             LOCK,
             xr.open_dataset(
                 path,
-                engine="netcdf4",
+                engine=engine,
                 decode_times=False,
                 decode_timedelta=False,
                 drop_variables=without,
@@ -41,7 +42,7 @@ def _opened(path: Path, without: list[str]) -> Iterator[xr.Dataset]:
             yield data
     except InputError:
         raise
-    except (ValueError, RuntimeError, TypeError, AttributeError, KeyError) as error:
+    except (ValueError, RuntimeError, TypeError, AttributeError, LookupError, MemoryError) as error:
         raise InputError(f"it cannot be read as NetCDF ({error}).") from None
 
 
@@ -75,7 +76,6 @@ def read_netcdf(path: Path, context: Context) -> Part:
             values = np.concatenate(
                 [a.values.reshape(-1, *per_curve) for a in arrays], 1, dtype=float
             )
-            values[values == _UNWRITTEN] = np.nan
             rows = slice(first * inner, (first + step) * inner)
             facts = {name: column[rows] for name, column in columns.items()}
             yield Block(blank_marks(values, context), None if ids is None else ids[rows], facts)
@@ -154,7 +154,8 @@ def _axis(variable: xr.DataArray) -> Axis:
 
 def _decoded(variable: xr.DataArray) -> Array:
     """A variable's values, as dates if its units allow: `months since` does not."""
-    with contextlib.suppress(ValueError, OverflowError):
+    with contextlib.suppress(ValueError, OverflowError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", xr.SerializationWarning)
         return xr.coders.CFDatetimeCoder(time_unit="us").decode(variable.variable).values
     return variable.values
 
@@ -182,7 +183,9 @@ def _describe(
             if name in data.data_vars and variable.ndim:
                 context.leave_unused(str(name))
         elif "sample_dimension" not in variable.attrs:
-            values = variable.copy(data=_decoded(data[name])).set_dims(sizes).values.ravel()
+            shape = [size if dim in variable.dims else 1 for dim, size in sizes.items()]
+            values = _decoded(data[name].transpose(*across, missing_dims="ignore")).reshape(shape)
+            values = np.broadcast_to(values, list(sizes.values())).ravel()
             is_number = values.dtype.kind in "fiu" and name != context.reading.label
             columns[str(name)] = values.astype(float) if is_number else _text(values)
     if context.reading.id not in (None, "none"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         # Buffered, so that a huge row group is not loaded whole.
         with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
             yield file
-    except (pa.ArrowException, UnicodeError) as error:
+    except (pa.ArrowException, UnicodeError, JSONDecodeError) as error:
         raise InputError(f"it cannot be read as a Parquet table ({error}).") from None
 
 

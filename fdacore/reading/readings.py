@@ -12,8 +12,6 @@ from fdacore.reading.cutting import periods_of
 from fdacore.reading.limits import check_grid, curves_per_chunk
 from fdacore.reading.parts import Array, Axis, Block, Part, join_blocks, text_flags
 
-REPEAT = "a second reading at the same time, averaged with the first"
-
 
 @dataclass(frozen=True)
 class Readings:
@@ -78,9 +76,14 @@ def gather(readings: Readings, layout: str, channels: tuple[str, ...], context: 
 def _means(cell: Ints, values: Floats, size: int, context: Context) -> Floats:
     known = ~np.isnan(values)
     counts = np.bincount(cell[known], minlength=size)
-    context.drop(known.sum() - np.count_nonzero(counts), "value", REPEAT)
-    totals = np.bincount(cell[known], values[known], minlength=size)
-    return np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0)
+    return averaged(np.bincount(cell[known], values[known], minlength=size), counts, context)
+
+
+def averaged(totals: Array, counts: Ints, context: Context) -> Floats:
+    """The mean of the readings in each cell, with a record of those that shared one."""
+    reason = "a second reading at the same place on the axis, averaged with the first"
+    context.drop(counts.sum() - np.count_nonzero(counts), "value", reason)
+    return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
 
 
 def cut_part(part: Part, context: Context) -> Part:

@@ -18,7 +18,7 @@ from fdacore.reading.parts import Axis, Block, Part
 from fdacore.reading.roles import Roles, given_roles
 
 LAYOUT = "one curve a row"
-_FOOTER = r"^#|: |^[^\pL\pN]+$"
+_FOOTER = r"^#|:( |$)|^[^\pL\pN]+$"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def read_rows(grid: Grid, header: AxisRow | None, context: Context) -> Part:
     id_place = roles.id
     if context.reading.id is None:
         id_place = _guess_id(grid, start, titles, [p for p in beside if p not in roles.scored])
-    numbers, texts = {}, {}
+    numbers: dict[str, int] = {}
+    texts: dict[str, int] = {}
     for place, name in roles.kept(titles, [p for p in beside if p != id_place]):
         if name in context.reading.target:
             is_number = numeric[place] or blank[place]
@@ -212,4 +213,4 @@ def _are_curves(
     context.drop((is_blank & ~is_header).sum(), "row", "blank")
     context.drop(is_header.sum(), "row", "a title or a further header")
     context.drop(is_total.sum(), "row", "a total or mean of other rows")
-    return ~(is_blank | is_header | is_total)
+    return np.asarray(~(is_blank | is_header | is_total))

@@ -96,7 +96,7 @@ class Source:
             if name is not None and name not in self._is_text:
                 raise InputError(
                     f"{self._files[0]}: --{option} {name!r} is not a column. "
-                    f"The columns beside the curves are: {listed(list(self._is_text), 30) or 'none'}."
+                    f"The other columns are: {listed(list(self._is_text), 30) or 'none'}."
                 )
             if name is not None and self._coordinate(name) != name:
                 raise InputError(f"--{option} {name!r} is a reserved name; rename the column.")

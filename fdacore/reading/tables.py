@@ -8,7 +8,7 @@ import pandas as pd
 from fdacore.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import keys, names
-from fdacore.reading.axes import as_numbers, captioned, is_monotone
+from fdacore.reading.axes import as_numbers, captioned, counts_up, is_monotone
 from fdacore.reading.columns import are_pairs, read_columns, read_pairs
 from fdacore.reading.context import Context
 from fdacore.reading.grid import Grid, survey
@@ -18,6 +18,7 @@ from fdacore.reading.long import channel_column, read_long
 from fdacore.reading.parts import Axis, Part
 from fdacore.reading.roles import Roles, given_roles
 from fdacore.reading.rows import read_rows
+from fdacore.reading.summary import listed
 from fdacore.reading.table import Table
 from fdacore.reading.tall import Column, load_columns
 from fdacore.reading.timeline import read_times
@@ -39,6 +40,7 @@ def _read_tall(grid: Grid, row: AxisRow | None, guess: AxisColumn | None, contex
     roles = given_roles(titles, context)
     columns = load_columns(grid, start, titles, roles, context)
     place = _time_place(columns, titles, guess, roles, context)
+    times: Ints
     if place is None:
         n_rows = len(next(iter(columns.values())).data)
         times, axis, used = np.arange(n_rows), Axis.counting(n_rows), list[int]()
@@ -52,6 +54,8 @@ def _read_tall(grid: Grid, row: AxisRow | None, guess: AxisColumn | None, contex
             )
         times, axis, used = read_times(columns, place, caption, grid.decimal, context)
         columns = {p: column for p, column in columns.items() if p not in used}
+        if len(columns) > 1 and name_row is not None:
+            context.note(f"The axis comes from {listed([titles[p] for p in used])}.")
         columns, times, axis = _drop_timeless(columns, times, axis, titles[place], context)
 
     key_places = _key_places(columns, place, times, axis, roles, context)
@@ -83,7 +87,11 @@ def _tall_headers(
         numbered = []
     if not headers and not numbered:
         # A row that is an axis in its own right, or is declared a header, names the columns.
-        is_apart = row and not is_monotone(grid.numbers[below[:3], place])
+        is_apart = row and (
+            guess is None
+            or counts_up(grid.numbers[row.row, row.labels.cells])
+            or not is_monotone(grid.numbers[below[:3], place])
+        )
         numbered = below[:1] if is_apart or context.reading.header == "yes" else []
     return headers + numbered, numbered[-1] + 1 if numbered else start
 

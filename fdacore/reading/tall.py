@@ -57,9 +57,8 @@ def leading(columns: dict[int, Column]) -> dict[int, Column]:
 
 def chosen_columns(columns: dict[int, Column], roles: Roles, context: Context) -> list[int]:
     """The places of the columns that --channel names."""
-    places = {
-        names.require("channel", name, titles_of(columns)): name for name in context.reading.channel
-    }
+    titles = titles_of(columns)
+    places = {names.require("channel", name, titles): name for name in context.reading.channel}
     for place, name in places.items():
         if place not in columns or columns[place].texts is not None or place in roles.taken:
             raise InputError(f"--channel {name!r} must be a column of numbers with no other role.")
@@ -73,7 +72,7 @@ def load_columns(
     is_number = grid.numeric(start) | grid.blank(start)
     # Columns of curves may be called `sample` too, but then many are.
     ids = [place for place, title in enumerate(titles[:LEADING]) if title in names.ID]
-    is_whole = ~(np.nan_to_num(grid.numbers[start:]) % 1).any(axis=0)
+    is_whole = np.asarray(~(np.nan_to_num(grid.numbers[start:]) % 1).any(axis=0))
     for place in [*(ids if len(ids) <= 3 else []), roles.id, *roles.scored]:
         if place is not None and (is_whole[place] or place in roles.taken):
             is_number[place] &= bool({*roles.scored.get(place, ())} & {*context.reading.target})

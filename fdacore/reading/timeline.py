@@ -14,7 +14,7 @@ from fdacore.reading.parts import Array, Axis
 from fdacore.reading.tall import Column, leading
 
 _DATE = names.Words("date datum date.?time time.?stamp")
-_HOUR = names.Words("", "hour hr h hh hour.ending stunde hora heure")
+_HOUR = names.Words("period interval slot", "hour hr h hh hour.ending stunde hora heure")
 
 
 def read_times(
@@ -75,7 +75,7 @@ def _join_clock(
     if not (has_days or has_hours) or (other.texts is None and other.name not in _HOUR):
         return None
     other_codes, distinct = other.coded()
-    second = Axis(distinct, units="h") if other.texts is None else dates.moments(distinct, context)
+    second = _as_hours(distinct) if other.texts is None else dates.moments(distinct, context)
     if second is None or not (second.units == "h" if has_days else _is_days(second)):
         return None
     days, hours = (axis, second) if has_days else (second, axis)
@@ -90,6 +90,15 @@ def _join_clock(
     joined, pairs = pd.factorize(day_codes.astype(np.int64) * len(clock) + hour_codes)
     moments: Array = days.values[pairs // len(clock)] + dates.duration(clock[pairs % len(clock)])
     return joined, Axis(moments, "time")
+
+
+def _as_hours(numbers: Array) -> Axis | None:
+    """Hours, or the numbers of a day's half or quarter hours."""
+    first, last = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    for per_hour in (1, 2, 4):
+        if 23 * per_hour <= last <= 25 * per_hour:
+            return Axis(numbers if per_hour == 1 else (numbers - first) / per_hour, units="h")
+    return None
 
 
 def _is_days(axis: Axis) -> bool:

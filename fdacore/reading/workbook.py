@@ -93,8 +93,8 @@ def _count_numbers(sheet: list[list[object]]) -> int:
 
 
 def _table(sheet: list[list[object]], context: Context) -> Table:
-    typed = [cell for row in sheet[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
-    decimal = decimal_mark(pa.array(typed, pa.string()), "", context)
+    typed = [cell if isinstance(cell, str) else "" for row in sheet[:HEAD_ROWS] for cell in row]
+    decimal = decimal_mark(pa.array(typed), len(sheet[0]), "", context)
     rows = [[_spell(cell, decimal) for cell in row] for row in sheet]
 
     def body(start: int, numeric: list[int], decimal: str) -> list[pa.Table]:

@@ -128,3 +128,15 @@ def test_any_table_is_read_or_refused(rows, tmp_path_factory):
     else:
         axis = signal[signal.dims[-1]].values
         assert signal.size and (axis[1:] > axis[:-1]).all()
+
+
+@pytest.mark.parametrize("late", [["1,234", "0,5"], ["1.234", "0.5"]])
+def test_decimals_that_start_after_the_head(late, read_text):
+    curves = read_text(series(range(1502), [0] * 1500 + late))
+    assert_allclose(curves["signal"][0, -2:], [1.234, 0.5])
+
+
+def test_a_stray_decimal_does_not_settle_a_column_of_thousands(read_text):
+    text = "Version;2.1\n" + series(range(9), ["987", "1.023", "1.150"] * 3)
+    with pytest.raises(InputError, match="--decimal"):
+        read_text(text)

@@ -69,6 +69,19 @@ TABLES = {
     "units row": ([["id", *NM], ["", *["AU"] * P], *in_rows(NM, id=IDS)[1:]], NM),
     "joined files": ([*in_rows(NM, id=IDS)[:4], ["id", *NM], *in_rows(NM, id=IDS)[4:]], NM),
     "totals": ([*in_rows(NM, id=IDS), ["Total", *VALUES.sum(0)]], NM),
+    "plate reader": (
+        [
+            ["Cycle Nr.", *COUNT],
+            ["Time [s]", *HOURS * 600],
+            ["Temp. [°C]", *[30] * P],
+            *in_rows(NM, id=IDS)[1:],
+            ["End Time:", "10:00"],
+        ],
+        HOURS * 600,
+    ),
+    "first lab value missing": (in_rows(spelt("wl{}", COUNT), Brix=["", *FAT[1:]]), COUNT),
+    "columns of treatments": (in_columns("Time", HOURS, spelt("T{}", range(N))), HOURS),
+    "columns, axis among counted": (in_columns(0, NM, range(1, N + 1)), NM),
     "columns": (in_columns("Wavelength (nm)", NM), NM),
     "columns, blank corner": (in_columns("", NM), NM),
     "columns, odd title": (in_columns("Shift", NM), NM),
@@ -248,3 +261,14 @@ def test_unexplained_repeats_stop_unless_the_id_is_named(write):
     with pytest.raises(InputError, match="--id"):
         read(path)
     assert_allclose(read(path, id="id")["signal"], VALUES + 1)
+
+
+def test_years_by_months_are_curves_of_a_year(read_text):
+    months = pd.date_range("2024-01", periods=12, freq="MS").strftime("%b")
+    curves = read_text([["Year", *months], *zip(range(2001, 2009), *VALUES.T[:12], strict=True)])
+    assert_allclose(curves["signal"], VALUES[:, :12])
+
+
+def test_settings_above_two_columns_are_no_header(read_text):
+    title = [["XUNITS", "1/CM"], ["NPOINTS", P], ["XYDATA"]]
+    assert_allclose(read_text([*title, *zip(NM, VALUES[0], strict=True)])["signal"], VALUES[:1])
