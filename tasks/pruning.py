@@ -13,7 +13,7 @@ from fdacore.tasks.store import home_folder, use_lock
 
 CAP_GB = 10.0
 # The names that the store and Prefect give. No other file is ever removed.
-_OWN_NAME = re.compile(r"[0-9a-f]{64}(\.\w+)?|\.[0-9a-f]{32}\.part")
+_OWN_NAME = re.compile(r"[0-9a-f]{64}(\.\w+)?|[0-9a-f]{32}|\.[0-9a-f]{32}\.part")
 
 
 class Pruned(NamedTuple):

@@ -1,0 +1,101 @@
+import json
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import fdacore
+from fdacore.inbox.numbering import match_numbers
+
+
+def groups_of(table):
+    """Each true group's cluster, in a file of three groups."""
+    return table.groupby(table["id"].str.split("-").str[1].astype(int) % 3)["cluster"].agg(set)
+
+
+def test_retraining_keeps_numbers_and_can_be_rolled_back(lab):
+    def drop(name, seed, counts):
+        file = lab.drop(name, n=300, groups=3, seed=seed)
+        table = pd.read_csv(file)
+        place = table.groupby("label").cumcount()
+        table[place < np.resize(counts, 300)].to_csv(file, index=False)
+
+    drop("first.csv", 1, [20, 12, 0])
+    lab.train()
+    first = (lab.out / "assignments.csv").read_bytes(), (lab.out / "model.nc").read_bytes()
+    # By size alone, the numbers would now run the other way.
+    drop("second.csv", 2, [0, 30, 60])
+    lab.update()
+    (lab.inbox / "first.csv").unlink()
+    lab.update()
+    under_one = lab.table()
+
+    assert lab.command("retrain", "--k", 3) == 0
+    assert groups_of(lab.table("models/v2/assignments")).tolist() == [{0}, {1}, {2}]
+    pd.testing.assert_frame_equal(lab.table(), under_one)
+    assert lab.command("reprocess") == 0
+    assert groups_of(lab.table()).tolist() == [{0}, {1}, {2}]
+    assert set(lab.table()["model_version"]) == {2}
+    assert len(lab.table("history")) == 2 * 122
+
+    assert lab.command("rollback") == 0
+    pd.testing.assert_frame_equal(lab.table(), under_one)
+    assert (lab.out / "model.nc").read_bytes() == first[1]
+    assert (lab.out / "assignments.csv").read_bytes().startswith(first[0])
+    assert len(lab.table("history")) == 2 * 122
+    assert lab.command("reprocess", "--model-version", 3) == 2
+    assert lab.command("reprocess", "--model-version", 2) == 0
+    assert set(lab.table()["model_version"]) == {2}
+
+
+def test_every_file_of_a_version_agrees_when_numbers_have_holes(lab, curves_file, tmp_path):
+    old = fdacore.CurveClusterer(3, view="raw", method="kmeans")
+    old.fit(fdacore.read(curves_file("old.csv", groups=3))).save(tmp_path / "model.nc")
+    file = lab.drop("a.csv", n=90, groups=3, seed=1)
+    curves = pd.read_csv(file)[old.predict(fdacore.read(file)) != 1]
+    curves.iloc[1:].to_csv(file, index=False)
+    expected = old.predict(fdacore.read(file))
+    lab.update("--model", tmp_path / "model.nc")
+    assert lab.command("retrain", "--k", 2, "--method", "gmm", "--label", "label") == 0
+
+    version = lab.out / "models" / "v2"
+    metrics = json.loads((version / "metrics.json").read_text())
+    assert (metrics["k"], metrics["clusters"], metrics["ari"]) == (2, [0, 2], 1)
+    assert metrics["sizes"] == np.bincount(expected).tolist()
+    result = xr.load_dataset(version / "result.nc")
+    assert result["stability"].to_numpy() == pytest.approx(metrics["stability"], abs=1e-3)
+    for clusters in (
+        result["cluster"],
+        result["posterior"].idxmax("group"),
+        lab.table("models/v2/assignments")["cluster"],
+        fdacore.load(lab.out / "model.nc").predict(fdacore.read(file)),
+    ):
+        assert np.array_equal(clusters, expected)
+    page = (version / "report.html").read_text()
+    assert "Cluster 2" in page and "Cluster 1" not in page
+
+    # Number 1 has had a meaning, so a new cluster does not get it.
+    assert lab.command("retrain", "--k", 3, "--method", "kmeans") == 0
+    assert set(lab.table("models/v3/assignments")["cluster"]) == {0, 2, 3}
+
+
+def test_a_growing_file_trains_each_curve_once(lab):
+    for n in (20, 29, 40):
+        lab.drop("log.csv", n=n)
+        lab.train()
+        assert (lab.out / "model.nc").exists() == (n == 40)
+    assert lab.table("models/v1/assignments")["id"].tolist() == [f"s0-{row}" for row in range(40)]
+    assert lab.rows() == {"log.csv": 40}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_matching_keeps_as_many_numbers_as_any_other_would(seed):
+    random = np.random.default_rng(seed)
+    k, before = random.integers(1, 5, 2).tolist()
+    new, old = random.integers(0, k, 25), random.integers(-1, before, 25)
+    numbers = match_numbers(new, old, np.ones(25), k, before)
+    best = max((np.array(way)[new] == old).sum() for way in permutations(range(before + k), k))
+    assert (numbers[new] == old).sum() == best
+    assert len(set(numbers)) == k
