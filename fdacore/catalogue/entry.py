@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
+# The automatic choice looks at this many curves. The views and the method that it tries learn from
+# no more, so that on a larger input they give the very groups that it saw.
+LEARNING_ROWS = 500
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fdacore.catalogue.entry import Entry
+from fdacore.catalogue.entry import LEARNING_ROWS, Entry
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,11 @@ METHODS: dict[str, MethodEntry] = {
         "spectral clustering of the graph of nearest neighbours",
         "fdacore.methods.spectral:fit_spectral",
         max_rows=2000,
+    ),
+    "graph": MethodEntry(
+        "a cut of the graph that links curves which are each other's neighbours",
+        "fdacore.methods.graph:fit_graph",
+        max_rows=LEARNING_ROWS,
     ),
     "gmm": MethodEntry(
         "a Gaussian mixture on the leading principal components",

@@ -14,6 +14,8 @@ class ViewEntry(Entry):
 
 
 _FUNCTIONS = "fdacore.views.coordinates:fit_coordinates"
+_COMPONENTS = "fdacore.views.linear:fit_components"
+_PROFILE = "fdacore.views.profiles:fit_profile"
 _VALUES = "fdacore.views.coordinates:fit_values"
 
 COORDINATE_VIEWS: dict[str, ViewEntry] = {
@@ -35,6 +37,35 @@ COORDINATE_VIEWS: dict[str, ViewEntry] = {
         "the pattern of their curvature, whatever its size",
         _FUNCTIONS,
         {"order": 2, "scale": "norm"},
+    ),
+    "whitened": ViewEntry(
+        "their six main ways of differing, all counted equally",
+        _COMPONENTS,
+        {"count": 6, "power": 1.0},
+    ),
+    "balanced": ViewEntry(
+        "their smoothed values, with small ways of differing given more weight",
+        _COMPONENTS,
+        {"count": 20, "power": 0.5},
+    ),
+    "multiscale": ViewEntry(
+        "their values, slope and curvature together, at fine and coarse scales",
+        "fdacore.views.linear:fit_multiscale",
+    ),
+    "slope-ranks": ViewEntry(
+        "how steep they are at each point beside the other curves",
+        _PROFILE,
+        {"measures": "slopes", "count": 20, "squash": True},
+    ),
+    "quantiles": ViewEntry(
+        "the range of their values, slopes and curvatures, wherever these occur",
+        _PROFILE,
+        {"measures": "quantiles", "count": 20, "squash": False},
+    ),
+    "texture": ViewEntry(
+        "the range of values, slopes and curvatures in each stretch, whatever their exact place",
+        _PROFILE,
+        {"measures": "texture", "count": 15, "squash": True},
     ),
     "values": ViewEntry("their measured values, unsmoothed", _VALUES, needs_values=True),
     "values-centered": ViewEntry(

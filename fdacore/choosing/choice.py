@@ -1,5 +1,7 @@
 """What the `choose` step answers. This module imports nothing heavy."""
 
+from pydantic import Field
+
 from fdacore.settings.base import Section
 from fdacore.settings.tree import Recipe
 
@@ -19,7 +21,7 @@ class Choice(Section):
     score: float | None = None
     """The recipe's own score; None where nothing was left to choose."""
     runners_up: tuple[Candidate, ...] = ()
-    k_evidence: dict[int, float] = {}
+    k_evidence: dict[int, float] = Field(default_factory=dict)
     """Higher is better; empty where k was given."""
     alternative: Candidate | None = None
     """A different grouping of the same curves that is also well supported."""

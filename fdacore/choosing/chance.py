@@ -1,0 +1,73 @@
+"""What curves without groups would score, so that a view's own artefacts are not taken for groups.
+
+Standardising straight lines, for one, sorts them into rising and falling however they came about.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from math import ceil, comb, sqrt
+
+import numpy as np
+from scipy.special import chdtrc
+
+from fdacore.arrays import Floats
+from fdacore.choosing.trials import Bench, Trial
+from fdacore.parallel import thread_map
+from fdacore.steps.base import Batch
+
+# Enough samples are drawn to hold this many curves in all, since small ones score erratically.
+_CURVES, _MOST_DRAWS = 500, 6
+# One Gaussian scores about this much in a view that makes no groups of its own.
+_ORDINARY = 0.5
+# Groups must beat chance by this, over the root of the number of curves.
+_MARGIN = 8.0
+_SKEWED_MARGIN = 2.0
+_SKEWED_LEVEL = 1e-3
+
+
+class Chance:
+    """The same trials on samples from one Gaussian with the curves' mean and covariance."""
+
+    def __init__(self, bench: Bench) -> None:
+        size = len(bench.curves)
+
+        def imitate(draw: int) -> list[Trial]:
+            curves = _one_gaussian(bench.curves, np.random.default_rng([bench.recipe.seed, draw]))
+            return Bench(curves, bench.recipe, bench.views, bench.ks).cuts
+
+        scores = defaultdict(list)
+        for cuts in thread_map(imitate, range(min(ceil(_CURVES / size), _MOST_DRAWS))):
+            for cut in cuts:
+                scores[cut.view, cut.k].append(cut.score)
+        self._scores = {place: float(np.mean(found)) for place, found in scores.items()}
+        # The margin keeps a sample from one Gaussian whole. Skewed curves are not such a sample.
+        margin = _SKEWED_MARGIN if is_skewed(bench.white("raw")) else _MARGIN
+        self._margin = margin / sqrt(size)
+
+    def discounted(self, trial: Trial) -> Trial:
+        """Less whatever chance scores there beyond the ordinary."""
+        artefact = max(self._scores.get((trial.view, trial.k), 0.0) - _ORDINARY, 0.0)
+        return replace(trial, score=trial.score - artefact)
+
+    def bar(self, view: str) -> float:
+        """The discounted score that groups in this view must pass to count as clear."""
+        scores = [score for (own, _), score in self._scores.items() if own == view]
+        return min(max(scores, default=0.0), _ORDINARY) + self._margin
+
+
+def is_skewed(white: Floats) -> bool:
+    """Mardia's test of multivariate skewness."""
+    rows, axes = white.shape
+    statistic = np.mean((white @ white.T) ** 3) * rows / 6
+    return bool(chdtrc(comb(axes + 2, 3), statistic) < _SKEWED_LEVEL)
+
+
+def _one_gaussian(curves: Batch, random: np.random.Generator) -> Batch:
+    """Random mixes of the curves about their mean, which follow any change of units."""
+    mix = random.normal(size=(len(curves), len(curves))) / np.sqrt(len(curves))
+    data = curves.data.copy()
+    for name in {"coefficients", "values"} & set(data):
+        rows = data[name].to_numpy()
+        mean = rows.mean(axis=0)
+        data[name] = data[name].copy(data=mean + np.tensordot(mix, rows - mean, 1))
+    return Batch(data, curves.steps)

@@ -1,0 +1,79 @@
+"""Try views, methods and numbers of clusters on a small sample of smoothed curves."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fdacore.arrays import Floats, Ints
+from fdacore.axes import leading_axes
+from fdacore.catalogue.views import INDEX_VIEWS
+from fdacore.choosing.score import MOST_AXES, score, whitened
+from fdacore.methods.base import Problem
+from fdacore.methods.driver import fit_method
+from fdacore.methods.graph import Graph, build_graph
+from fdacore.parallel import thread_map
+from fdacore.settings.tree import Recipe
+from fdacore.steps.base import Batch
+from fdacore.steps.cholesky import fit_cholesky
+from fdacore.steps.indices import fit_indices
+
+
+@dataclass(frozen=True)
+class Trial:
+    view: str
+    method: str
+    k: int
+    clusters: Ints
+    score: float
+
+
+def best_first(trials: Iterable[Trial]) -> list[Trial]:
+    """Scores that differ only by rounding keep their order."""
+    return sorted(trials, key=lambda trial: -round(trial.score, 6))
+
+
+class Bench:
+    """Smoothed curves, and the `graph` method's cut of each view at each k that it allows."""
+
+    def __init__(
+        self, curves: Batch, recipe: Recipe, views: Sequence[str], ks: Sequence[int]
+    ) -> None:
+        self.curves, self.recipe, self.views, self.ks = curves, recipe, views, ks
+        self._features: dict[str, Floats] = {}
+        self._graphs: dict[str, Graph] = {}
+        self._texture = self.white("texture")
+        self.cuts = [cut for cuts in thread_map(self._cut, views) for cut in cuts]
+
+    def white(self, view: str) -> Floats:
+        """The view's leading principal components, at variance 1."""
+        features = self._view(view)
+        return whitened(features @ leading_axes(features, MOST_AXES)[2])
+
+    def with_method(self, cut: Trial, method: str) -> Trial:
+        """Any method, at the view and k of a cut."""
+        if method == "graph":
+            return self._graph_trial(cut.view, cut.k)
+        features = self._view(cut.view)
+        fitted = fit_method(method, Problem(features, cut.k, self.recipe.seed, self.recipe.tuning))
+        return self._trial(cut.view, method, cut.k, fitted.assign(features))
+
+    def _view(self, view: str) -> Floats:
+        if view not in self._features:
+            curves, recipe = self.curves, self.recipe.model_copy(update={"view": view})
+            self._features[view] = (
+                curves.then(fit_indices(curves, recipe.for_indices())).features
+                if view in INDEX_VIEWS
+                else fit_cholesky(curves, recipe.for_cholesky()).coordinates(curves)
+            )
+        return self._features[view]
+
+    def _cut(self, view: str) -> list[Trial]:
+        graph = self._graphs[view] = build_graph(self._view(view), max(self.ks))
+        return [self._graph_trial(view, k) for k in self.ks if k <= len(graph.points)]
+
+    def _graph_trial(self, view: str, k: int) -> Trial:
+        graph = self._graphs[view]
+        return self._trial(view, "graph", k, graph.cut(k)[graph.node_of])
+
+    def _trial(self, view: str, method: str, k: int, clusters: Ints) -> Trial:
+        found = score(clusters, k, self._graphs[view], self._texture)
+        return Trial(view, method, k, clusters, found)

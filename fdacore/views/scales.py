@@ -1,0 +1,39 @@
+"""Curves on an even grid, with their slope and curvature at several scales."""
+
+from functools import cache
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from fdacore.arrays import Floats
+from fdacore.smoothing.functions import Smoothed
+
+CELLS = 128
+# Standard deviations of the blur, in cells.
+_WIDTHS = (1, 3, 9)
+_POINTS_IN_CELL = 8
+
+
+def cell_matrix(curves: Smoothed) -> Floats:
+    """Takes coefficients to each curve's mean in equal cells of the domain."""
+    steps = np.diff(curves.grid)
+    # A step that its ends' weights do not account for is a hole between two ranges.
+    covered = 2.001 * curves.basis.length * np.minimum(curves.weights[:-1], curves.weights[1:])
+    along = np.cumsum([0, *np.where(steps > covered, 0, steps)])
+    count = CELLS * _POINTS_IN_CELL
+    points = np.interp((np.arange(count) + 0.5) / count * along[-1], along, curves.grid)
+    design = curves.basis.design(points).toarray()
+    return np.asarray(design.reshape(CELLS, _POINTS_IN_CELL, -1).mean(axis=1).T)
+
+
+@cache
+def filters() -> Floats:
+    """Matrices that take cell means to themselves, then to slope and curvature at each scale."""
+    same = np.eye(CELLS)
+    matrices = [same]
+    for width in _WIDTHS:
+        for order in (1, 2):
+            matrix = gaussian_filter1d(same, width, order=order, mode="nearest")
+            # The kernel is cut short, which would let some of the level through.
+            matrices.append(matrix - same * matrix.sum(axis=0))
+    return np.stack(matrices)
