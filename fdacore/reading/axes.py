@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fdacore.arrays import Bools, Floats
 from fdacore.reading import names
-from fdacore.reading.cells import is_infinite, matches, to_numbers
+from fdacore.reading.cells import is_infinite, matches, to_numbers, voted_mark
 from fdacore.reading.context import Context
 from fdacore.reading.dates import MOMENT, MONTHS, moments, past_midnight
 from fdacore.reading.parts import Array, Axis
@@ -56,6 +56,8 @@ class Labels:
 def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
     """The largest family of labels that differ only in a number or a time."""
     text = pa.array(cells, pa.string())
+    if context.reading.decimal == "auto":  # A header is text, so it may keep a mark of its own.
+        decimal = voted_mark(text) or decimal
     numbers = to_numbers(text, decimal)
     families: dict[str, list[int]] = defaultdict(list)
     spelt = cells.copy()

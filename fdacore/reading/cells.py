@@ -48,7 +48,7 @@ def decimal_mark(cells: pa.Array, width: int, delimiter: str, context: Context) 
     if context.reading.decimal != "auto":
         return context.reading.decimal
     unclear = cells.filter(matches(cells, _EITHER))
-    voted, has_comma = _voted_mark(cells), matches(unclear, ",").any()
+    voted, has_comma = voted_mark(cells), matches(unclear, ",").any()
     if not len(unclear) or delimiter == ",":
         return voted or ("comma" if delimiter == ";" else "point")
     spelt = "comma" if has_comma else "point"
@@ -71,7 +71,7 @@ def _has_thousands(cells: pa.Array, width: int) -> bool:
     return bool((is_mixed & ((bare | marked).mean(axis=0) > 0.7)).any())
 
 
-def _voted_mark(cells: pa.Array) -> str:
+def voted_mark(cells: pa.Array) -> str:
     """The decimal mark of most numbers that can only be read one way, if there are any."""
     clear = cells.filter(~matches(cells, _EITHER))
     votes = {name: matches(clear, _DECIMAL.format(**marks)).sum() for name, marks in _MARKS.items()}
@@ -119,7 +119,7 @@ def number_matrix(
         cells = pa.concat_arrays(chunks)
         if context.reading.decimal == "auto":  # The table's head may have held no decimals.
             sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // 10_000))
-            decimal = _voted_mark(tidy(sample)) or decimal
+            decimal = voted_mark(tidy(sample)) or decimal
         numbers = to_numbers(cells, decimal)
         unread = np.isnan(numbers)
         rest = tidy(cells.filter(unread))

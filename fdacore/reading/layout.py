@@ -1,7 +1,5 @@
 """Which way a table runs: its axis lies along a header row, or down a column."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from fdacore.arrays import Floats
@@ -14,47 +12,22 @@ from fdacore.reading.axes import (
     is_even,
     is_monotone,
     is_ordered,
-    read_labels,
 )
+from fdacore.reading.axis_column import AxisColumn, find_axis_column
 from fdacore.reading.context import Context
 from fdacore.reading.grid import LEADING, Grid
-from fdacore.reading.headers import AxisRow, find_axis_row, names_row
+from fdacore.reading.headers import AxisRow, find_axis_row
 
 _MANY_POINTS = 20
 _PERIODS_IN_A_YEAR = (12, 52, 53, 365, 366)
 _PERIODS_IN_A_DAY = (24, 25, 48, 50, 96, 100, 144, 288)
 
 
-@dataclass(frozen=True)
-class AxisColumn:
-    """A column that may hold the axis, as far as the table's head shows."""
-
-    place: int
-    name: str
-    values: Floats
-    ordered: bool
-    is_time: bool
-    """Whether its cells are dates or clock times."""
-
-    @property
-    def rank(self) -> int:
-        return max(names.axis_rank(self.name), 2 * self.is_time)
-
-    def merit(self, is_narrow: bool) -> tuple[float, ...]:
-        """Named as an axis, then ordered; of `day` and `hour`, the one that changes more often."""
-        changes = int(np.count_nonzero(np.diff(self.values)))
-        is_named = self.rank > 1 and not is_narrow
-        is_counter = counts_up(self.values)
-        n_places = len(np.unique(self.values))
-        is_timely = self.is_time or self.name in names.MAYBE_TIME
-        return is_named, self.ordered, self.rank, not is_counter, is_timely, changes, n_places
-
-
 def choose_layout(grid: Grid, context: Context) -> tuple[AxisRow | None, AxisColumn | None, bool]:
     """The header that spells an axis, the column that could, and whether curves lie in rows."""
     reading = context.reading
     row = find_axis_row(grid, context)
-    column = _find_axis_column(grid, row, context)
+    column = find_axis_column(grid, row, context)
     if reading.layout != "auto":
         return row, column, reading.layout == "rows"
     if reading.time is not None:
@@ -69,57 +42,6 @@ def choose_layout(grid: Grid, context: Context) -> tuple[AxisRow | None, AxisCol
     return row, column, in_rows
 
 
-def _find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisColumn | None:
-    header = row.row if row else names_row(grid)
-    start = row.start if row else grid.first
-    filled = np.flatnonzero(~grid.blank(start)).tolist()
-    places = filled[:LEADING] + filled[LEADING:][-2:]
-    found: list[AxisColumn] = []
-    for position, place in enumerate(places):
-        name = "" if header is None else grid.text[header, place]
-        if row and place in row.labels.cells:
-            if position:
-                continue
-            name = "" if row.row >= grid.first else name
-        is_other = name in names.ID or name in names.GROUP or name == context.reading.id
-        if is_other and not names.axis_rank(name):
-            continue
-        column = _axis_column(grid, place, name, start, context)
-        # An unnamed axis comes first, or just after a row counter or the ids.
-        leads = all(counts_up(other.values) for other in found) and position < 2
-        if column and (column.rank or (column.ordered and leads)):
-            found.append(column)
-    return max(
-        found,
-        key=lambda column: column.merit(is_narrow=len(filled) == 2),
-        default=None,
-    )
-
-
-def _axis_column(
-    grid: Grid, place: int, name: str, start: int, context: Context
-) -> AxisColumn | None:
-    numbers = grid.numbers[start:, place]
-    values = numbers[~np.isnan(numbers)]
-    n_times = grid.is_value[start:, place].sum() - len(values)
-    n_words = grid.is_word[start:, place].sum()
-    if n_times > max(len(values), n_words):
-        cells = grid.text[start:, place][grid.is_value[start:, place]]
-        return AxisColumn(place, name, np.empty(0), len(set(cells)) > 0.9 * len(cells) > 1, True)
-    if n_words > len(values) and len(values) < _MANY_POINTS:
-        labels = read_labels(grid.text[start:, place], grid.decimal, context)
-        if labels is None or 2 * len(labels.cells) < n_words or labels.names_curves:
-            return None
-        values = as_numbers(labels.axis.values)
-        if not (labels.names_points or (labels.affix == "X" and not counts_up(values))):
-            return None
-        name = name if names.axis_rank(name) else labels.affix
-    if not len(values):
-        return None
-    is_long_enough = len(values) >= min(5, grid.width) or names.axis_rank(name) > 0
-    return AxisColumn(place, name, values, is_long_enough and is_ordered(values), False)
-
-
 def _with_header(
     grid: Grid, row: AxisRow, column: AxisColumn | None, context: Context
 ) -> bool | None:
@@ -129,11 +51,7 @@ def _with_header(
     across, down = _smooth_ways(grid.numbers[row.start :, labels.cells])
     only_across, only_down = across and not down, down and not across
     if column is None or (counts_up(column.values) and not column.rank):
-        n_beside = (~grid.blank(0)).sum() - len(labels.cells)
-        if _is_grid(labels) or n_beside > (column is not None):
-            return True
-        is_tall = len(grid.text) > len(points)
-        return False if labels.names_curves else (None if only_down and is_tall else True)
+        return _with_header_only(grid, row, column is not None, across, down)
     if not column.ordered:
         is_narrow = len(points) < _MANY_POINTS and labels.affix and not _is_grid(labels)
         is_stacked = column.rank > 1 and only_down and not labels.names_points
@@ -156,6 +74,23 @@ def _with_header(
     if column.rank and (context.reading.cut or len(points) < _MANY_POINTS):
         return None if only_across and column.rank == 1 else False
     return across if across != down else _finer_way(points, column)
+
+
+def _with_header_only(
+    grid: Grid, row: AxisRow, is_counted: bool, across: bool, down: bool
+) -> bool | None:
+    """As `_with_header`, where the rows have no axis, or are just counted."""
+    labels = row.labels
+    is_neutral = labels.affix.lower() in ("", "x", "v") or labels.names_points
+    is_text = ~(grid.numeric(row.start) | grid.blank(row.start))
+    has_facts = is_text.any() or any(
+        name in names.ID or name in names.GROUP for name in grid.text[row.row, :LEADING]
+    )
+    if has_facts or (is_neutral and _is_grid(labels)):
+        return True
+    if labels.names_curves or (down and not across and not is_neutral):
+        return False
+    return True if not down or (across and (is_neutral or not is_counted)) else None
 
 
 def _is_grid(labels: Labels) -> bool:

@@ -123,6 +123,10 @@ def _is_no_point(values: Floats) -> bool:
     jump, step = np.abs(edge - inner[:, 0]).mean(), np.abs(np.diff(inner, axis=1)).mean()
     if not (edge % 1).any() and (inner % 1 != 0).mean() > 0.5:
         return bool(edge.any() or jump > 5 * step) and bool(np.ptp(edge) or jump > 3 * step)
+    n_classes = len(np.unique(edge))
+    is_class = not (edge % 1).any() and n_classes > 1 and np.abs(edge).max() <= 2 * n_classes
+    if is_class and (jump > 5 * step or len(np.unique(inner[:, 0])) >= 3 * n_classes):
+        return True
     return (len(edge) > 4 and counts_up(edge)) or bool(
         step > 0 and jump > 30 * step and np.ptp(edge)
     )

@@ -9,11 +9,12 @@ from fdacore.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import keys, names
 from fdacore.reading.axes import as_numbers, captioned, counts_up, is_monotone
+from fdacore.reading.axis_column import AxisColumn
 from fdacore.reading.columns import are_pairs, read_columns, read_pairs
 from fdacore.reading.context import Context
 from fdacore.reading.grid import Grid, survey
 from fdacore.reading.headers import AxisRow, names_row
-from fdacore.reading.layout import AxisColumn, choose_layout
+from fdacore.reading.layout import choose_layout
 from fdacore.reading.long import channel_column, read_long
 from fdacore.reading.parts import Axis, Part
 from fdacore.reading.roles import Roles, given_roles

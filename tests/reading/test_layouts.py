@@ -272,3 +272,13 @@ def test_years_by_months_are_curves_of_a_year(read_text):
 def test_settings_above_two_columns_are_no_header(read_text):
     title = [["XUNITS", "1/CM"], ["NPOINTS", P], ["XYDATA"]]
     assert_allclose(read_text([*title, *zip(NM, VALUES[0], strict=True)])["signal"], VALUES[:1])
+
+
+def test_a_class_before_whole_numbers_is_no_point(read_text):
+    counts = (VALUES * 1000).astype(int)
+    assert_allclose(read_text(np.c_[[1, 2] * 4, counts])["signal"], counts)
+
+
+def test_a_header_may_have_its_own_decimal_mark(write):
+    rows = [["id", "850.5", "860.101", "870.25"], ["a", "1,5", "2,25", "0,5"]]
+    assert_allclose(read(write(rows, delimiter=";"))["x"], [850.5, 860.101, 870.25])

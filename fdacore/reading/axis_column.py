@@ -1,0 +1,95 @@
+"""Which column could hold the axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdacore.arrays import Floats
+from fdacore.reading import names
+from fdacore.reading.axes import (
+    as_numbers,
+    counts_up,
+    is_ordered,
+    read_labels,
+)
+from fdacore.reading.context import Context
+from fdacore.reading.grid import LEADING, Grid
+from fdacore.reading.headers import AxisRow, names_row
+
+_FEW_NUMBERS = 20
+
+
+@dataclass(frozen=True)
+class AxisColumn:
+    """A column that may hold the axis, as far as the table's head shows."""
+
+    place: int
+    name: str
+    values: Floats
+    ordered: bool
+    is_time: bool
+    """Whether its cells are dates or clock times."""
+
+    @property
+    def rank(self) -> int:
+        return max(names.axis_rank(self.name), 2 * self.is_time)
+
+    def merit(self, is_narrow: bool) -> tuple[float, ...]:
+        """Named as an axis, then ordered; of `day` and `hour`, the one that changes more often."""
+        changes = int(np.count_nonzero(np.diff(self.values)))
+        is_named = self.rank > 1 and not is_narrow
+        is_counter = counts_up(self.values)
+        n_places = len(np.unique(self.values))
+        is_timely = self.is_time or self.name in names.MAYBE_TIME
+        return is_named, self.ordered, self.rank, not is_counter, is_timely, changes, n_places
+
+
+def find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisColumn | None:
+    header = row.row if row else names_row(grid)
+    start = row.start if row else grid.first
+    filled = np.flatnonzero(~grid.blank(start)).tolist()
+    places = filled[:LEADING] + filled[LEADING:][-2:]
+    found: list[AxisColumn] = []
+    for position, place in enumerate(places):
+        name = "" if header is None else grid.text[header, place]
+        if row and place in row.labels.cells:
+            if position:
+                continue
+            name = "" if row.row >= grid.first else name
+        is_other = name in names.ID or name in names.GROUP or name == context.reading.id
+        if is_other and not names.axis_rank(name):
+            continue
+        column = _axis_column(grid, place, name, start, context)
+        # An unnamed axis comes first, or just after a row counter or the ids.
+        leads = all(counts_up(other.values) for other in found) and position < 2
+        if column and (column.rank or (column.ordered and leads)):
+            found.append(column)
+    return max(
+        found,
+        key=lambda column: column.merit(is_narrow=len(filled) == 2),
+        default=None,
+    )
+
+
+def _axis_column(
+    grid: Grid, place: int, name: str, start: int, context: Context
+) -> AxisColumn | None:
+    numbers = grid.numbers[start:, place]
+    values = numbers[~np.isnan(numbers)]
+    n_times = grid.is_value[start:, place].sum() - len(values)
+    n_words = grid.is_word[start:, place].sum()
+    if n_times > max(len(values), n_words):
+        cells = grid.text[start:, place][grid.is_value[start:, place]]
+        return AxisColumn(place, name, np.empty(0), len(set(cells)) > 0.9 * len(cells) > 1, True)
+    if n_words > len(values) and len(values) < _FEW_NUMBERS:
+        labels = read_labels(grid.text[start:, place], grid.decimal, context)
+        if labels is None or 2 * len(labels.cells) < n_words or labels.names_curves:
+            return None
+        values = as_numbers(labels.axis.values)
+        if not (labels.names_points or (labels.affix == "X" and not counts_up(values))):
+            return None
+        name = name if names.axis_rank(name) else labels.affix
+    if not len(values):
+        return None
+    is_long_enough = len(values) >= min(5, grid.width) or names.axis_rank(name) > 0
+    return AxisColumn(place, name, values, is_long_enough and is_ordered(values), False)
