@@ -125,9 +125,8 @@ def large(case: str, folder: Path, server: dict[str, str]) -> None:
         seconds, memory = measure(command, own, server | {"FDACORE_HOME": str(own / "home")})
         found = json.loads((own / "out" / "metrics.json").read_text())
     steps = ", ".join(f"{name} {step['seconds']:.1f}" for name, step in found["steps"].items())
-    print(
-        f"| {case} | {seconds:.1f} s | {memory:.2f} GB | {found['k']} | {found['ari']:.3f} | {steps} |"
-    )
+    cost = f"{seconds:.1f} s | {memory:.2f} GB"
+    print(f"| {case} | {cost} | {found['k']} | {found['ari']:.3f} | {steps} |")
 
 
 def main(cases: list[str]) -> None:

@@ -74,7 +74,7 @@ def comparison_table(
             k = int(trial["cluster"].max()) + 1
             rows.append(names | {"k": k} | scores | errors | facts)
     # A failed candidate has no scores, and must not decide the order of the columns.
-    table = pd.DataFrame(rows, columns=list(max(rows, key=len))).round(4)
+    table = pd.DataFrame(rows, columns=[*max(map(tuple, rows), key=len)]).round(4)
     unfair = "so its score is higher than a choice without them can expect."
     if "ari" in table:
         key, known = "ari", "the labels"

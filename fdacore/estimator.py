@@ -18,12 +18,14 @@ from fdacore.curves import as_curves, axis_name, bare_signal
 from fdacore.errors import CurveError, InputError
 from fdacore.model import Model, train
 from fdacore.parallel import spans, thread_map
+from fdacore.reading.summary import Summary
 from fdacore.results.assignments import assignments
 from fdacore.results.columns import columns_of
 from fdacore.results.dataset import per_curve, per_model
 from fdacore.results.metrics import count_curves, describe_fit
 from fdacore.sampling import chunk_size, sample_rows, sort_keys
 from fdacore.settings.options import make_settings, options_of
+from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 from fdacore.steps.base import Batch
 from fdacore.steps.smooth import SmoothStep
@@ -79,7 +81,7 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self.sample_ = train(sample, choice.recipe)
         except CurveError as error:
             raise error.named(curves["curve"].to_numpy()[error.row]) from None
-        model = Model(settings, choice, self.sample_.steps)
+        model = Model(settings, choice, self.sample_.steps, _how_read(X))
         self._adopt(model)
         if len(sample) == len(whole):
             computed = self.sample_.data.sortby("curve").drop_vars(list(whole.data.variables))
@@ -193,3 +195,11 @@ def _batch(curves: xr.Dataset) -> Batch:
     if not curves.sizes["curve"]:
         raise InputError("There are no curves.")
     return Batch(bare_signal(curves).assign_coords(curve=np.arange(curves.sizes["curve"])))
+
+
+def _how_read(data: Any) -> Reading:
+    """How `fdacore.read` would read more files like those that the data came from."""
+    try:
+        return Summary.model_validate_json(data.attrs["summary"]).for_new_files
+    except (AttributeError, KeyError, ValueError):
+        return Reading()

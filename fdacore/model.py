@@ -18,6 +18,7 @@ from fdacore.choosing.choice import Choice
 from fdacore.errors import InputError
 from fdacore.formats import check_format, format_stamp
 from fdacore.netcdf import LOCK, writing, written_aside
+from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.cholesky import fit_cholesky
@@ -27,6 +28,7 @@ from fdacore.steps.smooth import fit_smooth
 from fdacore.steps.som import fit_som
 
 STEP_NAMES = ("smooth", "cholesky", "indices", "som", "cluster")
+_TEXTS = ("asked", "choice", "reading")
 
 
 def train(sample: Batch, recipe: Recipe) -> Batch:
@@ -41,9 +43,11 @@ def train(sample: Batch, recipe: Recipe) -> Batch:
 @dataclass(frozen=True)
 class Model:
     asked: Settings
-    """The settings as the user gave them, with the options for reading."""
+    """The settings as the user gave them."""
     choice: Choice
     steps: Mapping[str, Step]
+    reading: Reading
+    """How to read new files: with what the training files settled, and no labels or targets."""
 
     @property
     def clusters(self) -> ClusterStep:
@@ -56,7 +60,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         states = {name: self.steps[name].to_dataset() for name in STEP_NAMES}
-        texts = {"settings": self.asked.model_dump_json(), "choice": self.choice.model_dump_json()}
+        texts = {name: getattr(self, name).model_dump_json() for name in _TEXTS}
         attrs = format_stamp("model") | {"checksum": _checksum(texts, states)}
         tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs | texts), **states})
         with written_aside(path) as aside, writing(path):
@@ -71,7 +75,7 @@ class Model:
                 tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
             check_format(path, tree.attrs, "model")
             states = {name: tree[name].to_dataset() for name in STEP_NAMES}
-            texts = {name: tree.attrs[name] for name in ("settings", "choice")}
+            texts = {name: tree.attrs[name] for name in _TEXTS}
             intact = _checksum(texts, states) == tree.attrs["checksum"]
         except InputError:
             raise
@@ -83,9 +87,10 @@ class Model:
                 " train again."
             )
         return cls(
-            Settings.model_validate_json(texts["settings"]),
+            Settings.model_validate_json(texts["asked"]),
             Choice.model_validate_json(texts["choice"]),
             {name: restore_step(state) for name, state in states.items()},
+            Reading.model_validate_json(texts["reading"]),
         )
 
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -46,7 +46,7 @@ def thread_stream(function: Callable[[Piece], Result], pieces: Sequence[Piece]) 
         return
     with one_blas_thread():
         pool = _pool(os.getpid(), n_threads())
-        yield from in_order(partial(pool.submit, function), pieces, n_threads() + 1)
+        yield from in_order(lambda piece: pool.submit(function, piece), pieces, n_threads() + 1)
 
 
 def in_order(

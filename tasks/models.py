@@ -11,9 +11,9 @@ def open_model(path: Path, reading: Reading) -> tuple[StoredFile, Reading]:
     """The model, checked and stored, and how to read new files: as its own, but for `reading`."""
     from fdacore.model import Model
 
-    own = Model.load(path).asked.reading
+    own = Model.load(path).reading
     changes = reading.model_dump(exclude_defaults=True)
-    return stored_copy(path), Reading(**own.model_dump(exclude={"label", "target"}) | changes)
+    return stored_copy(path), Reading(**own.model_dump() | changes)
 
 
 def stored_copy(path: Path) -> StoredFile:

@@ -24,7 +24,7 @@ def evaluate(curves: Ingested, steps: list[StoredFile], asked: Settings, choice:
     from fdacore.tasks.stepfiles import StepFiles
 
     files = StepFiles(steps)
-    model = Model(asked, choice, files.steps)
+    model = Model(asked, choice, files.steps, curves.summary.for_new_files)
     with storing() as saved:
         model.save(saved.path)
     computed = (files.read(span).data for span in files.spans)

@@ -78,7 +78,9 @@ def configure(
         if model and not record.one("SELECT 1 FROM versions WHERE sha256 = ?", _hash(model)):
             from fdacore.model import Model
 
-            save_settings(record, Model.load(model).asked)
+            loaded = Model.load(model)
+            save_settings(record, loaded.asked)
+            save_learnt(record, loaded.reading)
             add_version(record, {"model.nc": model})
         settings = settings_with(record, given, reset)
         save_settings(record, settings)

@@ -153,3 +153,16 @@ def test_the_temporary_server_needs_its_password(shared_server):
     assert httpx.post(count, trust_env=False).status_code == 401
     user, password = shared_server.auth.split(":")
     assert httpx.post(count, auth=(user, password), trust_env=False).status_code == 200
+
+
+def test_new_files_are_read_as_the_training_file_was(server, curves_file, tmp_path):
+    table = pd.read_csv(curves_file()).drop(columns="id")
+    table["label"] = (table["label"] == "g1") * 50 + 50
+    table.to_csv(tmp_path / "train.tsv", sep="\t", header=False, index=False)
+    table[:1].to_csv(tmp_path / "one.tsv", sep="\t", header=False, index=False)
+    assert fdacore_command("run", tmp_path / "train.tsv", "--k", 2, "--out", tmp_path / "a") == 0
+    words = [tmp_path / "a" / "model.nc", tmp_path / "one.tsv", "--out", tmp_path / "b"]
+    assert fdacore_command("predict", *words) == 0
+
+    trained, new = (pd.read_csv(tmp_path / name / "assignments.csv") for name in "ab")
+    pd.testing.assert_series_equal(new.iloc[0, 1:4], trained.iloc[0, 1:4])
