@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdacore.arrays import Bools, Floats, Ints
+from fdacore.axes import leading_axes
 from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.figures.scales import Scale, with_units
 from fdacore.figures.sheet import Sheet
@@ -18,9 +19,10 @@ from fdacore.steps.cholesky import CholeskyStep
 from fdacore.steps.indices import on_grid
 from fdacore.steps.smooth import SmoothStep, smoothed
 
+COMPONENTS = "main ways of differing"
 # Below this share of the variation, a difference in curvature is not worth a look.
 _NOTABLE = 0.1
-_COMPONENTS = 6
+_N_COMPONENTS = 6
 _VIEW_LABELS = {
     "centered": "less its own mean",
     "standardized": "standardised",
@@ -87,12 +89,13 @@ def difference(lines: Lines, clusters: Ints) -> Difference:
 
 def _components(features: Floats) -> Lines:
     """Features with no order of their own, as their leading principal components."""
-    centred = features - features.mean(axis=0)
     with one_blas_thread():
-        axes = np.linalg.eigh(centred.T @ centred)[1][:, : -_COMPONENTS - 1 : -1]
+        mean, _, axes = leading_axes(features, _N_COMPONENTS)
+    # Figures need two, though curves may differ in only one way.
+    axes = np.pad(axes, ((0, 0), (0, max(2 - axes.shape[1], 0))))
     names = tuple(str(number + 1) for number in range(axes.shape[1]))
-    scale = Scale("main ways of differing", ticks=names)
-    return Lines(np.arange(float(len(names))), centred @ axes, scale, "score")
+    scale = Scale(COMPONENTS, ticks=names)
+    return Lines(np.arange(float(len(names))), (features - mean) @ axes, scale, "score")
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdacore.arrays import Floats
-from fdacore.figures.channels import Channel, Difference, Lines
+from fdacore.figures.channels import COMPONENTS, Channel, Difference, Lines
 from fdacore.figures.findings import Findings, Fitted, findings_of
-from fdacore.figures.marks import corner_note, legend, numbered_lines, thin_lines
+from fdacore.figures.marks import corner_note, legend, numbered_dots, numbered_lines, thin_lines
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
 from fdacore.reading.summary import counted
 
-SHOWN_CLUSTERS = 24
 SHOWN_MEMBERS = 40
 _MOST_PANELS = 80
 _MOST_BANDS = 6
@@ -23,8 +22,12 @@ def overview(model: Fitted) -> Sheet:
     forms = _forms(found.channels)
     sheet = Sheet(len(forms))
     for title, lines, _ in forms:
+        if lines.scale.name == COMPONENTS:
+            axes = sheet.panel(title, "first way of differing", "second way of differing")
+            numbered_dots(axes, lines.values[:, :2], found.drawn)
+            continue
         axes, medians = lines.panel(sheet, title), {}
-        for cluster in found.largest(SHOWN_CLUSTERS):
+        for cluster in found.drawn:
             values = lines.values[found.members[cluster]]
             low, medians[cluster], high = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
             if len(found.members) <= _MOST_BANDS:
@@ -36,7 +39,7 @@ def overview(model: Fitted) -> Sheet:
 def clusters(model: Fitted) -> Sheet:
     """Each cluster's curves, median and 10-90% band, in the original units and in the view."""
     found = findings_of(model)
-    numbers = found.largest(SHOWN_CLUSTERS)
+    numbers = list(found.drawn)
     forms = _forms(found.channels[: _MOST_PANELS // (2 * len(numbers))])
     sheet = Sheet(len(numbers) * len(forms), (PANEL[0], 2.6))
     shared = [
@@ -71,7 +74,7 @@ def differences(model: Fitted) -> Sheet:
         axes = lines.panel(sheet, channel.titled(f"Gap from the mean{form}"))
         _highlight(axes, gaps)
         axes.axhline(0, color=MUTED, lw=0.8)
-        numbered_lines(axes, lines.x, {n: gaps.offsets[n] for n in found.largest(SHOWN_CLUSTERS)})
+        numbered_lines(axes, lines.x, {n: gaps.offsets[n] for n in found.drawn})
 
         axes = lines.panel(sheet, channel.titled(f"Variation{form} along the axis"))
         _highlight(axes, gaps)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fdacore.estimator import CurveClusterer
 
 SHOWN_CURVES = 5000
+SHOWN_CLUSTERS = 24
 SHOWN_CHANNELS = 6
 ASSIGNED = ("cluster", "unit")
 _LEAST_MEMBERS = 20
@@ -61,9 +62,11 @@ class Findings:
         clusters = self.column("cluster")
         return {int(number): np.flatnonzero(clusters == number) for number in np.unique(clusters)}
 
-    def largest(self, count: int) -> list[int]:
-        """At most `count` clusters, in the order of their numbers."""
-        return sorted(sorted(self.members, key=lambda n: -self.metrics["sizes"][n])[:count])
+    @cached_property
+    def drawn(self) -> dict[int, Ints]:
+        """The `members` of as many of the largest clusters as a figure has room for."""
+        largest = sorted(self.members, key=lambda cluster: -self.metrics["sizes"][cluster])
+        return {cluster: self.members[cluster] for cluster in sorted(largest[:SHOWN_CLUSTERS])}
 
     def typical(self, cluster: int, count: int) -> list[str]:
         """Ids of the members nearest to the cluster's median in the view."""

@@ -1,13 +1,11 @@
 """The index scatter, the outliergram and the functional boxplot."""
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from fdacore.arrays import Bools, Floats, Ints
 from fdacore.figures.channels import Channel
-from fdacore.figures.curves import SHOWN_CLUSTERS
 from fdacore.figures.findings import Findings, Fitted, findings_of
-from fdacore.figures.marks import name_points, place_badges, thin_lines
+from fdacore.figures.marks import dots, name_points, numbered_dots, thin_lines
 from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import INK, colour, shortened
 from fdacore.indices.outliers import MIN_CURVES, Fences, parabola
@@ -15,9 +13,7 @@ from fdacore.steps.cluster import FLAGS
 from fdacore.steps.indices import on_grid
 
 SHOWN_BOXPLOTS = 3
-_DOTS = 1500
 _NAMES = 5
-_MARKERS = "os^Dv"
 
 
 def index_scatter(model: Fitted, channel: str | None = None) -> Sheet:
@@ -31,12 +27,7 @@ def index_scatter(model: Fitted, channel: str | None = None) -> Sheet:
         ("Rank in slope and curvature", "slope (dMEI)", "curvature (d2MEI)", mei[:, 1], mei[:, 2]),
     ):
         axes = sheet.panel(shown.titled(title), x_label, y_label)
-        _dots(axes, found, x, y, np.ones(len(x), bool))
-        points, choices = np.column_stack([x, y]), {}
-        for cluster in found.largest(SHOWN_CLUSTERS):
-            own = points[found.members[cluster]]
-            choices[cluster] = own[np.argsort(np.hypot(*(own - np.median(own, axis=0)).T))]
-        place_badges(axes, choices)
+        numbered_dots(axes, np.column_stack([x, y]), found.drawn)
     return sheet
 
 
@@ -68,7 +59,8 @@ def _outliergram(sheet: Sheet, found: Findings, shown: Channel, judged: dict[int
     title = shown.titled("Outliergram")
     axes = sheet.panel(title, "rank in its cluster (MEI)", "depth in its cluster (MBD)")
     mei, mbd = (found.column(f"{name}_in_cluster")[:, shown.index] for name in ("MEI", "MBD"))
-    _dots(axes, found, mei, mbd, np.isin(found.column("cluster"), list(judged)))
+    points = np.column_stack([mei, mbd])
+    dots(axes, points, {cluster: found.members[cluster] for cluster in judged})
     shortfall = np.zeros(len(mei))
     for cluster, fences in judged.items():
         rows, ranks = found.members[cluster], np.linspace(0, 1 - 1 / fences.n_curves, 50)
@@ -79,7 +71,7 @@ def _outliergram(sheet: Sheet, found: Findings, shown: Channel, judged: dict[int
     fills = [colour(cluster) for cluster in found.column("cluster")[odd]]
     axes.scatter(mei[odd], mbd[odd], 24, fills, edgecolors=INK, linewidths=1, zorder=4)
     axes.set(xlim=(-0.03, 1.03), ylim=(0, 1.08 * max(axes.dataLim.y1, 0.5)))
-    name_points(axes, np.column_stack([mei, mbd])[odd[:_NAMES]], _names(found, odd[:_NAMES]))
+    name_points(axes, points[odd[:_NAMES]], _names(found, odd[:_NAMES]))
 
 
 def _boxplot(
@@ -101,17 +93,6 @@ def _boxplot(
         places = [own[int((i + 0.5) / len(worst) * len(own))] for i, own in enumerate(strays)]
         points = np.column_stack([x[places], values[worst, places]])
         name_points(axes, points, _names(found, rows[worst]))
-
-
-def _dots(axes: Axes, found: Findings, x: Floats, y: Floats, wanted: Bools) -> None:
-    """Clusters differ in their marker as well as their colour."""
-    rows = np.flatnonzero(wanted)[:_DOTS]
-    size = 14 if len(rows) < 400 else 7
-    for cluster, members in found.members.items():
-        own, marker = np.intersect1d(rows, members), _MARKERS[cluster % len(_MARKERS)]
-        axes.plot(
-            x[own], y[own], marker, ms=np.sqrt(size), color=colour(cluster), mew=0, alpha=0.65
-        )
 
 
 def _excess(values: Floats, fences: Fences) -> Floats:

@@ -78,11 +78,13 @@ def unit_targets(model: Fitted, *targets: str) -> Sheet:
         known = (units >= 0) & np.isfinite(values)
         spans = values[known].groupby(units[known]).agg(["min", "mean", "max"])
         if not in_line:  # A grid has no order of its own.
-            spans = spans.assign(owner=owners[spans.index]).sort_values(["owner", "mean"])
+            spans = spans.assign(owner=owners[spans.index])
+            spans["level"] = spans.groupby("owner")["mean"].transform("mean")
+            spans = spans.sort_values(["level", "owner", "mean"])
         x = spans.index if in_line else np.arange(len(spans))
         colours = [colour(owner) for owner in owners[spans.index]]
         axes = sheet.panel(
-            f"{name} by unit", "unit" if in_line else "units, by cluster and mean", name
+            f"{name} by unit", "unit" if in_line else "units, grouped by cluster", name
         )
         thickness = float(np.clip(100 / max(len(spans), 1), 0.6, 5))
         axes.vlines(x, spans["min"], spans["max"], colours, lw=thickness, alpha=0.45)
@@ -90,7 +92,8 @@ def unit_targets(model: Fitted, *targets: str) -> Sheet:
         if in_line:
             axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
         elif len(spans):
-            middles = pd.Series(x).groupby(spans["owner"].to_numpy()).mean()
+            places = pd.Series(x).groupby(spans["owner"].to_numpy())
+            middles = places.mean()[places.size() >= len(x) / 22]  # Those with room for a number.
             axes.set_xticks(middles, middles.index.astype(str))
     return sheet
 
@@ -117,7 +120,7 @@ def unit_distances(model: Fitted) -> Sheet:
 
     gaps = trained.u_matrix()
     shades = PolyCollection(list(centres + outline), array=gaps, cmap="Greys", edgecolors="white")
-    shades.set(norm=Normalize(-0.1 * gaps.max(), gaps.max() or 1), linewidth=0.5)
+    shades.set(norm=Normalize(-0.1 * gaps.max(), 1.2 * gaps.max() or 1), linewidth=0.5)
     note = f"darkest: {gaps.max():.2g}\nlightest: {gaps.min():.2g}"
     grid("Distance to neighbouring units (U-matrix)", note, shades)
 

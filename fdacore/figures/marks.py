@@ -4,10 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from fdacore.arrays import Floats
+from fdacore.arrays import Floats, Ints
 from fdacore.figures.style import INK, MUTED, colour, ink_on, lettering
 
 _BADGE_INCHES = 0.2
+_DOTS = 1500
+_MARKERS = "os^Dv"
 
 
 def thin_lines(axes: Axes, x: Floats, rows: Floats, ink: str, alpha: float = 0.3) -> None:
@@ -28,7 +30,7 @@ def badge(axes: Axes, x: float, y: float, cluster: int) -> None:
     axes.text(x, y, str(cluster), ha="center", va="center_baseline", zorder=6, **style)
 
 
-def place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
+def _place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
     """Each cluster's badge on the first of its (x, y) points where it covers no other."""
     taken = np.full((1, 2), np.inf)
     for cluster, points in choices.items():
@@ -47,7 +49,26 @@ def numbered_lines(axes: Axes, x: Floats, lines: dict[int, Floats]) -> None:
         axes.plot(x, line, color=colour(cluster), lw=1.7 if len(lines) <= 8 else 1.1, zorder=4)
         gaps = abs(np.delete(heights, own, axis=0) - heights[own]).min(axis=0, initial=np.inf)
         choices[cluster] = np.column_stack([x, line])[places[np.argsort(-gaps, kind="stable")]]
-    place_badges(axes, choices)
+    _place_badges(axes, choices)
+
+
+def dots(axes: Axes, points: Floats, members: dict[int, Ints]) -> None:
+    """Some of each cluster's (x, y) points, with a marker of its own as well as a colour."""
+    size = 3.8 if len(points) < 400 else 2.6
+    for cluster, rows in members.items():
+        x, y = points[rows[: int(np.ceil(len(rows) * _DOTS / len(points)))]].T
+        marker = _MARKERS[cluster % len(_MARKERS)]
+        axes.plot(x, y, marker, ms=size, color=colour(cluster), mew=0, alpha=0.65)
+
+
+def numbered_dots(axes: Axes, points: Floats, members: dict[int, Ints]) -> None:
+    """With each cluster's number near its middle."""
+    dots(axes, points, members)
+    choices = {}
+    for cluster, rows in members.items():
+        own = points[rows]
+        choices[cluster] = own[np.argsort(np.hypot(*(own - np.median(own, axis=0)).T))]
+    _place_badges(axes, choices)
 
 
 def name_points(axes: Axes, points: Floats, names: list[str]) -> None:

@@ -12,7 +12,6 @@ from PIL import Image
 
 from fdacore.figures.sheet import Sheet
 
-DPI = 170
 # Text makes up the rest of 5 MB, after base64 has added a third.
 MOST_BYTES = 3_200_000
 # The eye misses none of the other levels, and files are smaller and quicker to write.
@@ -32,7 +31,8 @@ class Picture:
 
 def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
     """Each sheet's panels, as sharp as the page's size allows."""
-    dpi = DPI if sum(len(sheet.titles) for sheet in sheets.values()) < 60 else 120
+    # Encoding takes a third of the time, so a page of many panels starts coarser.
+    dpi = 170 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
     while True:
         cut = {name: _panels(sheet, dpi) for name, sheet in sheets.items()}
         size = sum(len(picture.webp) for panels in cut.values() for picture in panels)

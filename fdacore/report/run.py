@@ -7,7 +7,7 @@ import pandas as pd
 
 from fdacore import figures
 from fdacore.catalogue.methods import METHODS
-from fdacore.figures.curves import SHOWN_CLUSTERS, SHOWN_MEMBERS
+from fdacore.figures.curves import SHOWN_MEMBERS
 from fdacore.figures.findings import Findings
 from fdacore.figures.indices import flagged
 from fdacore.figures.maps import trained_map
@@ -34,7 +34,7 @@ class Report(NamedTuple):
 def run_report(found: Findings, origin: Origin | None = None) -> Report:
     """`origin` is None for curves that were fitted in memory."""
     drawn = pictures(_sheets(found))
-    shown = found.largest(SHOWN_CLUSTERS)
+    shown = list(found.drawn)
     html = render(
         "run.html",
         title=origin.title if origin else wording.headline(found),

@@ -5,7 +5,7 @@ import numpy as np
 from fdacore.figures.channels import Difference
 from fdacore.figures.findings import Findings
 from fdacore.figures.style import shortened
-from fdacore.reading.summary import counted, listed
+from fdacore.reading.summary import counted
 from fdacore.report.pages import percent
 
 # Hennig's guide for the Jaccard overlap, and Kaufman and Rousseeuw's for the silhouette.
@@ -50,7 +50,7 @@ def groups(found: Findings) -> str:
         return f"{compared} {why}, so they form one cluster."
     sizes = [size for size in metrics["sizes"] if size]
     if len(sizes) <= 6:
-        spread = f"{', '.join(f'{size:,}' for size in sizes[:-1])} and {sizes[-1]:,}"
+        spread = _joined([f"{size:,}" for size in sizes])
     else:
         spread = f"{min(sizes):,} to {max(sizes):,}"
     origin = "as you asked" if asked.k == metrics["k"] else "a number chosen from the data"
@@ -76,6 +76,10 @@ def where(found: Findings) -> str:
     )
 
 
+def _joined(words: list[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
 def _explained(gaps: Difference) -> str:
     return percent(gaps.between[gaps.peak] / (gaps.total[gaps.peak] or 1))
 
@@ -87,7 +91,9 @@ def trust(found: Findings) -> str:
     if len(weak) == len(stability):
         sentences = [f"No cluster comes back reliably {again}: treat this grouping with caution."]
     elif weak:
-        named = f"Clusters {listed(weak)} change" if len(weak) > 1 else f"Cluster {weak[0]} changes"
+        named = (
+            f"Clusters {_joined(weak)} change" if len(weak) > 1 else f"Cluster {weak[0]} changes"
+        )
         if len(weak) > 5:
             named = f"{len(weak)} of the {len(stability)} clusters change"
         sentences = [f"{named} a lot {again}, so rely on the others more."]
