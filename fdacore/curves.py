@@ -6,6 +6,7 @@ import cftime
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from fdacore.arrays import Floats
 from fdacore.errors import InputError
@@ -51,7 +52,7 @@ def bare_signal(curves: xr.Dataset) -> xr.Dataset:
     signal, axis = curves["signal"], axis_name(curves)
     values = signal.to_numpy()
     if "channel" in signal.dims:
-        channels = signal["channel"].to_numpy().astype(str)
+        channels = as_text(signal["channel"].to_numpy())
     else:
         values, channels = values[:, np.newaxis], np.array(["signal"])
     _refuse_huge(values, curves)
@@ -59,6 +60,13 @@ def bare_signal(curves: xr.Dataset) -> xr.Dataset:
         {"signal": (("curve", "channel", axis), values, _naming(signal))},
         {"channel": channels, axis: _numeric_axis(curves[axis])},
     )
+
+
+def as_text(values: NDArray[Any]) -> NDArray[np.str_]:
+    """Any of NumPy's and pandas' kinds of text or number, with "" for a missing one."""
+    if values.dtype.kind in "OT":
+        values = np.where(pd.isna(values.astype(object)), "", values.astype(object))
+    return values.astype(str, copy=False)
 
 
 def _refuse_huge(values: Floats, curves: xr.Dataset) -> None:

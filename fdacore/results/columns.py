@@ -2,13 +2,14 @@
 
 import re
 
-import numpy as np
 import xarray as xr
+
+from fdacore.curves import as_text
 
 
 def columns_of(curves: xr.Dataset) -> xr.Dataset:
     """`id`, and each other column under a name that NetCDF takes, with its own as `long_name`."""
-    ids = curves["curve"].to_numpy().astype(str)
+    ids = as_text(curves["curve"].to_numpy())
     columns = xr.Dataset({"id": ("curve", ids, {"long_name": "curve id"})})
     for name, column in curves.coords.items():
         if column.dims == ("curve",) and name != "curve":
@@ -16,7 +17,7 @@ def columns_of(curves: xr.Dataset) -> xr.Dataset:
             while safe in columns:
                 safe += "_"
             values = column.to_numpy()
-            values = values.astype(np.float64 if values.dtype.kind in "fiub" else str)
+            values = values.astype(float) if values.dtype.kind in "fiub" else as_text(values)
             columns[safe] = ("curve", values, {"long_name": str(name)})
     return columns
 

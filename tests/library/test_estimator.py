@@ -59,7 +59,7 @@ def test_no_channel_wins_by_its_units():
     noise = np.random.default_rng(3).normal(size=values.shape)
     both = xr.DataArray(
         np.stack([values * 1e-6, noise * 1e6, np.ones_like(noise)], axis=1),
-        {"channel": ["signal", "noise", "stuck"]},
+        {"channel": np.array(["signal", "noise", "stuck"], np.dtypes.StringDType())},
         ("curve", "channel", "x"),
     )
     model = CurveClusterer(3, view="raw", method="kmeans").fit(both)
