@@ -17,8 +17,8 @@ from fdacore.curves import as_curves, bare_signal
 from fdacore.steps.base import Batch
 from fdacore.trust.drift import find_drift
 
-# Training curves -> random splits of each set.
-SPLITS = {30: 6, 100: 6, 500: 6, 5000: 6}
+TRAINING_CURVES = (30, 100, 500, 5000)
+SPLITS = 10
 SCENARIOS = ((1, 4), (1, 6), (10, 12), (13, 14, 15))
 RECIPES = (
     {},
@@ -54,8 +54,8 @@ def trial(recipe: dict[str, object], training: Floats, held_out: Floats) -> dict
         "novel": novel,
         "drift, 10 curves": judged(held_out[:10])[1],
         "drift, all held out": drift,
-        "found: raised by 1 SD": judged(batch + spread)[1],
-        "found: tilted by 1 SD": judged(batch + spread * tilt)[1],
+        "found: raised by 0.5 SD": judged(batch + spread / 2)[1],
+        "found: tilted by 0.5 SD": judged(batch + spread * tilt / 2)[1],
         "novel if raised by 5 SD": judged(batch + 5 * spread)[0],
     }
 
@@ -63,8 +63,8 @@ def trial(recipe: dict[str, object], training: Floats, held_out: Floats) -> dict
 def main(folder: str | None) -> None:
     random, recipes, rows = np.random.default_rng(0), cycle(RECIPES), []
     for kind, values in sets(folder):
-        for size, splits in SPLITS.items():
-            for _ in range(splits if len(values) >= size + BATCH else 0):
+        for size in TRAINING_CURVES:
+            for _ in range(SPLITS if len(values) >= size + BATCH else 0):
                 drawn = values[random.permutation(len(values))[: size + HELD_OUT]]
                 found = trial(next(recipes), drawn[:size], drawn[size:])
                 rows.append({"sets": kind, "training curves": size} | found)

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -44,7 +44,8 @@ def ending_with_server(port: str) -> Iterator[None]:
     def watch() -> None:
         while not done.wait(0.1):
             if port not in _alive_in(folder, "server"):
-                print("Error: the server of `fdacore serve` has stopped.", file=sys.stderr)
+                with suppress(OSError):  # Whoever was reading may have ended first.
+                    print("Error: the server of `fdacore serve` has stopped.", file=sys.stderr)
                 os._exit(1)
 
     watcher = threading.Thread(target=watch, daemon=True)

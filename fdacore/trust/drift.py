@@ -13,8 +13,9 @@ from fdacore.steps.indices import ORDERS, IndicesStep, reference_of
 from fdacore.steps.smooth import SmoothStep
 from fdacore.trust.neighbours import STORED_CURVES
 
-# The chance of a false alarm from each kind of test. Together they stay under 5%.
-RANK_ALARMS = 0.03
+# The chance of a false alarm from each kind of test. Together they leave room under 5%, since a
+# model fits its own training curves a little better than new ones.
+RANK_ALARMS = 0.02
 SHARE_ALARMS = 0.01
 _SUBJECTS = ("values", "slopes", "curvatures")
 

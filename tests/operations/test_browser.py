@@ -44,10 +44,9 @@ def test_log_in_retry_a_run_and_see_its_cached_steps_and_figure(
         page.get_by_role("link", name=f"cluster {file.name}").first.click()
         expect(page.get_by_role("tab", name="Task Runs")).to_be_visible()
 
-        page.get_by_role("button", name="Retry").first.click()
-        page.get_by_role("alertdialog").or_(page.get_by_role("dialog")).get_by_role(
-            "button", name="Retry"
-        ).click()
+        page.locator("button[aria-haspopup=menu]").first.click()
+        page.get_by_role("menuitem", name="Retry").click()
+        page.get_by_role("button", name="Retry").click()
         eventually(out.exists)
         eventually(lambda: served.state(run) == "COMPLETED")
         page.reload()
