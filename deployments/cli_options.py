@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import field, make_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -19,10 +19,7 @@ _GROUPS = {section: Group.create_ordered(title) for section, title in _TITLES.it
 
 def _as_field(name: str, option: Option) -> tuple[str, Any, Any]:
     """Taken as text, since the settings check their own values and explain their own refusals."""
-    default, annotation = option.field.default, option.field.annotation
-    words = " ".join((option.field.description or "").split())
-    if get_origin(annotation) is Literal:
-        words += f" One of: {', '.join(f'`{choice}`' for choice in get_args(annotation))}."
+    default, words = option.field.default, option.words
     if default not in (None, ()) and not isinstance(default, bool):
         words += f" Default: {default}."
     kind = {bool: bool, tuple: list[str]}.get(type(default), str)

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -19,6 +19,16 @@ from fdacore.settings.tree import Recipe, Settings
 class Option(NamedTuple):
     path: tuple[str, ...]
     field: FieldInfo
+
+    @property
+    def words(self) -> str:
+        """What it does, and the values that it takes."""
+        words = " ".join((self.field.description or "").split())
+        kinds = (self.field.annotation, *get_args(self.field.annotation))
+        choices = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        if len(choices) > 1:
+            words += f" One of: {', '.join(f'`{choice}`' for choice in choices)}."
+        return words
 
 
 def _list_options() -> dict[str, Option]:
