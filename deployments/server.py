@@ -4,6 +4,7 @@ import os
 import secrets
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,11 +13,11 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
+from fdacore.deployments.server_process import STOP_SECONDS
 from fdacore.tasks.presence import alive
 from fdacore.tasks.store import home, home_folder
 
 START_SECONDS = 180
-STOP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ def temporary_server(meanwhile: Callable[[], object]) -> AbstractContextManager[
 
 def ui_server(port: int, meanwhile: Callable[[], object]) -> AbstractContextManager[Server]:
     """A server with the UI and the scheduler, which other commands find and use."""
+    # That of a killed `fdacore serve` takes a moment to notice, and to let go of its port.
+    deadline = time.monotonic() + 2 * STOP_SECONDS
+    while alive("server") and time.monotonic() < deadline:
+        time.sleep(0.1)
     return _started("ui", port, _lasting_auth(), meanwhile)
 
 

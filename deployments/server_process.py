@@ -5,9 +5,12 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import nullcontext
 
 from fdacore.tasks.presence import present
+
+STOP_SECONDS = 10
 
 
 def main(port: int, temporary: bool) -> None:
@@ -19,6 +22,8 @@ def main(port: int, temporary: bool) -> None:
     def stop_with_parent() -> None:
         sys.stdin.read()
         signal.raise_signal(signal.SIGTERM)
+        time.sleep(STOP_SECONDS)
+        os._exit(1)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
 

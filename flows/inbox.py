@@ -23,7 +23,7 @@ from fdacore.reading.summary import listed
 from fdacore.settings.tree import Settings
 from fdacore.tasks import inbox as tasks
 from fdacore.tasks.artifacts import show_clusters, show_summary
-from fdacore.tasks.caching import StepLog
+from fdacore.tasks.caching import StepLog, progress
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.models import stored_copy
 from fdacore.tasks.steps import Previous
@@ -53,6 +53,7 @@ def update_flow(
         reset: Saved settings to put back to their defaults, such as k.
     """
     log = StepLog(inbox.absolute().name)
+    progress.info("waiting for any other pass to end")
     try:
         with open_record(out, inbox, wait) as record:
             saved = versions.configure(record, model, settings, reset)

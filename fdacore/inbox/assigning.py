@@ -91,7 +91,7 @@ def _open_batch(record: Record, version: int) -> int:
     last = "SELECT id FROM batches WHERE id = (SELECT max(id) FROM batches)"
     batch = record.one(f"{last} AND drift ISNULL AND version = ?", version)
     add = "INSERT INTO batches (version, time) VALUES (?, ?)"
-    return int(batch or record.run(add, version, now()).lastrowid or 0)
+    return int(batch or record.add(add, version, now()))
 
 
 def _smooth(model: Model, alike: list[Piece]) -> xr.Dataset:

@@ -60,14 +60,18 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
             _note_waiting(record, name)
             return
         content, fault = None, _reason(error, entry.path)
-        record.alert(Alert(f"read {sha256 or name}", "failure", name, fault))
+        record.alert(Alert(f"read {sha256} {name}", "failure", name, fault))
         if isinstance(error, OSError):  # It may pass without the file changing.
             stamp = None
-    known = "SELECT stamp, content, fault, unsettled FROM files WHERE path = ?"
-    if record.run(known, name).fetchone() != (stamp, content, fault, 0):
+    query = "SELECT stamp, content, fault, unsettled FROM files WHERE path = ?"
+    known = record.run(query, name).fetchone()
+    if content and known and known[2]:
+        # It has been mended, so the same failure would be news again.
+        record.run("DELETE FROM alerts WHERE key LIKE 'read %' AND source = ?", name)
+    if known != (stamp, content, fault, 0):
         record.run(
             """INSERT INTO files (path, stamp, content, fault, time) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET
+            ON CONFLICT (path) DO UPDATE SET
                 stamp = excluded.stamp, content = excluded.content, fault = excluded.fault,
                 time = excluded.time, unsettled = 0,
                 earlier = coalesce(
@@ -81,14 +85,13 @@ def _keep(record: Record, name: str, sha256: str, path: Path, reading: Reading) 
     # Imported here, so that a pass with nothing new loads no numerics.
     from fdacore.inbox.kept import keep_file
 
-    add = "INSERT INTO contents (sha256, source) VALUES (?, ?) RETURNING id"
-    (content,) = record.column(add, sha256, name)
+    content = record.add("INSERT INTO contents (sha256, source) VALUES (?, ?)", sha256, name)
     summary = keep_file(record, content, path, reading).model_copy(update={"files": (name,)})
     record.run(
         "UPDATE contents SET n_curves = ?, summary = ?, notes = ? WHERE id = ?",
         *(summary.n_curves, summary.model_dump_json(), " ".join(summary.lines()), content),
     )
-    return int(content)
+    return content
 
 
 def _reason(error: Exception, path: Path) -> str:
@@ -99,7 +102,7 @@ def _reason(error: Exception, path: Path) -> str:
 def _note_waiting(record: Record, name: str) -> None:
     record.run(
         """INSERT INTO files (path, unsettled, time) VALUES (?, 1, ?)
-        ON CONFLICT DO UPDATE SET stamp = NULL, unsettled = 1, time = excluded.time
+        ON CONFLICT (path) DO UPDATE SET stamp = NULL, unsettled = 1, time = excluded.time
         WHERE NOT unsettled""",
         *(name, now()),
     )

@@ -39,6 +39,10 @@ class Record:
     def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
         return self.connection.execute(sql, values)
 
+    def add(self, sql: str, *values: Any) -> int:
+        """Insert a row, and give its id."""
+        return self.run(sql, *values).lastrowid or 0
+
     def one(self, sql: str, *values: Any) -> Any:
         """The first value that a query gives, or None."""
         return (self.run(sql, *values).fetchone() or (None,))[0]

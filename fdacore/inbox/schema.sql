@@ -6,6 +6,7 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE versions (
     number INTEGER PRIMARY KEY,
     sha256 TEXT NOT NULL,
+    follows INTEGER REFERENCES versions,  -- the one that was current before it
     highest_cluster INTEGER NOT NULL,
     time TEXT NOT NULL
 );

@@ -26,7 +26,7 @@ FILE_STATES = f"""SELECT
             contents.fault,
             CASE
                 WHEN version ISNULL THEN coalesce(
-                    (SELECT value ->> 'reason' FROM facts WHERE name = 'untrainable'),
+                    (SELECT json_extract(value, '$.reason') FROM facts WHERE name = 'untrainable'),
                     'The first model needs {FIRST_MODEL_CURVES} curves.'
                 )
                 WHEN shown.path != files.path THEN 'It has the content of ' || shown.path || '.'

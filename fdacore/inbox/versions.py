@@ -93,15 +93,15 @@ def add_version(record: Record, files: Mapping[str, Path], trained_on: Iterable[
     _store(model_path(record, version).parent, files)
     highest = int(load_version(record, version).clusters.numbers.max())
     with record.transaction():
-        sha256 = _hash(model_path(record, version))
-        record.run("INSERT INTO versions VALUES (?, ?, ?, ?)", version, sha256, highest, now())
+        row = (version, _hash(model_path(record, version)), record.fact("version"), highest, now())
+        record.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", *row)
         use_version(record, version, reassign_above=version)
         # A model's own training curves cannot have drifted from it.
         unassigned = set(record.column("SELECT id FROM contents WHERE batch ISNULL"))
         if first := unassigned.intersection(trained_on):
-            batch = record.run("INSERT INTO batches VALUES (NULL, ?, ?, '')", version, now())
+            batch = record.add("INSERT INTO batches VALUES (NULL, ?, ?, '')", version, now())
             for content in first:
-                record.run("UPDATE contents SET batch = ? WHERE id = ?", batch.lastrowid, content)
+                record.run("UPDATE contents SET batch = ? WHERE id = ?", batch, content)
     return version
 
 
@@ -111,10 +111,11 @@ def first_unused_number(record: Record) -> int:
 
 
 def version_before(record: Record) -> int:
-    version = int(record.fact("version") or 0)
-    if version < 2:
+    """The one that the current version took over from."""
+    before = record.one("SELECT follows FROM versions WHERE number = ?", record.fact("version"))
+    if not before:
         raise InputError(f"{record.folder} has no earlier model version to go back to.")
-    return version - 1
+    return int(before)
 
 
 def use_version(record: Record, version: int, reassign_above: int) -> None:

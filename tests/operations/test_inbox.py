@@ -156,6 +156,9 @@ def test_a_bad_file_fails_once_and_blocks_no_other(running_lab, capsys):
     lab.drop(name, n=3, seed=5)
     lab.update()
     assert lab.rows() == {name: 3, "good.csv": 4}
+    (lab.inbox / name).write_text("no curves here")
+    lab.update()
+    assert len(failures_in_the_ui(name)) == 3
 
 
 def test_users_text_stays_text(running_lab):

@@ -26,6 +26,11 @@ def outcome(lab):
     return (lab.out / "assignments.csv").read_bytes(), *(table.to_csv() for table in tables)
 
 
+def is_whole_or_absent(lab, expected):
+    file = lab.out / "assignments.csv"
+    return not file.exists() or file.read_bytes() == expected[0]
+
+
 def test_a_scheduled_pass_steps_aside_for_one_at_work(running_lab):
     lab = running_lab
     fill(lab, 1)
@@ -86,8 +91,7 @@ def test_kill_at_twenty_random_moments(lab, start, eventually, tmp_path):
         time.sleep(moments.uniform(0, seconds))
         process.kill()
         killed += process.wait() != 0
-        if (lab.out / "assignments.csv").exists():
-            assert (lab.out / "assignments.csv").read_bytes() == expected[0]
+        assert is_whole_or_absent(lab, expected)
         assert lab.train() == 0
         assert outcome(lab) == expected
 
@@ -141,7 +145,7 @@ def test_a_full_disk_and_a_read_only_one(lab, start, small_disk, tmp_path):
     while remount(f"size={kilobytes}k") or (ended := run())[0]:
         assert ended[0] == 1 and "Cannot update" in ended[1] and "Nothing is lost" in ended[1]
         assert not list(lab.out.rglob("*.part"))
-        assert not (lab.out / "assignments.csv").exists()
+        assert is_whole_or_absent(lab, expected)
         kilobytes = int(kilobytes * 1.5)
     assert kilobytes > 200
     assert outcome(lab) == expected

@@ -81,6 +81,17 @@ def test_every_file_of_a_version_agrees_when_numbers_have_holes(lab, curves_file
     assert set(lab.table("models/v3/assignments")["cluster"]) == {0, 2, 3}
 
 
+def test_rolling_back_skips_a_version_that_was_rolled_back(running_lab):
+    lab = running_lab
+    lab.drop("a.csv", n=30)
+    lab.update()
+    # No file has these columns, which must not keep a model from being trained.
+    for words in ("retrain --label kind --target age", "rollback", "retrain", "rollback"):
+        assert lab.command(*words.split()) == 0
+    first = (lab.out / "models" / "v1" / "model.nc").read_bytes()
+    assert (lab.out / "model.nc").read_bytes() == first
+
+
 def test_a_growing_file_trains_each_curve_once(lab):
     for n in (20, 29, 40):
         lab.drop("log.csv", n=n)
