@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from pydantic import ValidationError
 
@@ -28,8 +29,20 @@ def read(*paths: str | Path, **options: Any) -> xr.Dataset:
     """
     source = open_curves([Path(path) for path in paths], _reading(options))
     chunks = list(source.chunks())
-    curves = xr.concat(chunks, "curve", join="override") if len(chunks) > 1 else chunks[0]
+    curves = _stacked(chunks) if len(chunks) > 1 else chunks[0]
     return curves.assign_attrs(summary=source.summary().model_dump_json())
+
+
+def _stacked(chunks: list[xr.Dataset]) -> xr.Dataset:
+    """The chunks as one Dataset. Each is let go once copied, so the values are held only once."""
+    curves = xr.concat([chunk.drop_vars("signal") for chunk in chunks], "curve", join="override")
+    dims, shape, attrs = (lead := chunks[0]["signal"]).dims, lead.shape[1:], lead.attrs
+    values = np.empty((end := curves.sizes["curve"], *shape))
+    while chunks:
+        last = chunks.pop()["signal"].to_numpy()
+        values[end - len(last) : end] = last
+        end -= len(last)
+    return curves.assign(signal=(dims, values, attrs))
 
 
 def _reading(options: dict[str, Any]) -> Reading:

@@ -19,6 +19,16 @@ _NUMBERED = re.compile(
     r"(\D*(?:cm\^?-1|1/cm)\W*|\D*)"
 )
 _MONTH = re.compile(f"({'|'.join(MONTHS)})(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?", re.I)
+_HOURS = {
+    "sec": 1 / 3600,
+    "min": 1 / 60,
+    "h": 1,
+    "day": 24,
+    "week": 168,
+    "month": 730.5,
+    "year": 8766,
+}
+_SPAN = r"(\d+(?:\.\d+)?) ?(sec|min|h|day|week|month|year)(?:ond|ute|our|r)?s? ?"
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,8 @@ def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
             families["month"].append(place)
         elif len(cell) < 100 and (found := _NUMBERED.fullmatch(cell)):
             spelt[place] = found[2].replace(",", ".")
+            if found[1] == "X.":  # R's name for a negative number.
+                spelt[place] = f"-{spelt[place]}"
             suffix = "sec" if found[3].strip() == "s" else found[3]
             families[f"{found[1]} {suffix}".strip(" _.-")].append(place)
     if len(families.get(":", ())) < 3:  # A row's own date or two.
@@ -77,11 +89,30 @@ def read_labels(cells: Array, decimal: str, context: Context) -> Labels | None:
     if not families:
         return None
     affix, places = max(families.items(), key=lambda family: len(family[1]))
+    if len(places) < 500 and (mixed := _durations(cells)) and {*places} < {*mixed.cells}:
+        return mixed
     axis = _axis(spelt[places], affix, decimal if affix == "" else "point", context)
     if axis is None:
         return None
     channels = {k: v for k, v in families.items() if np.array_equal(spelt[v], spelt[places])}
     return Labels(channels if len(channels) > 1 else {"": places}, axis, affix.strip(":"))
+
+
+def _durations(cells: Array) -> Labels | None:
+    """Times in a mixture of units: `Baseline`, `30 min`, `1 h 30 min`, `Week 2`."""
+    hours: dict[int, float] = {}
+    units = []
+    for place, cell in enumerate(cells):
+        text = re.sub(r"^(day|week|month|year)[ _]?(\d+)$", r"\2 \1", cell.lower())
+        if text in ("baseline", "birth") or re.fullmatch(f"(?:{_SPAN}){{1,3}}", text[:40]):
+            spans = re.findall(_SPAN, text)
+            hours[place] = sum(float(number) * _HOURS[unit] for number, unit in spans)
+            units += [unit for _, unit in spans[:1]]
+    if not units or len(set(hours.values())) < len(hours):
+        return None
+    unit = max(_HOURS, key=units.count)
+    values = np.array(list(hours.values())) / _HOURS[unit]
+    return Labels({"": list(hours)}, Axis(values.round(9), *names.axis_meaning(unit)), unit)
 
 
 def _axis(spelt: Array, affix: str, decimal: str, context: Context) -> Axis | None:

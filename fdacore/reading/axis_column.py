@@ -34,14 +34,27 @@ class AxisColumn:
     def rank(self) -> int:
         return max(names.axis_rank(self.name), 2 * self.is_time)
 
-    def merit(self, is_narrow: bool) -> tuple[float, ...]:
-        """Named as an axis, then ordered; of `day` and `hour`, the one that changes more often."""
-        changes = int(np.count_nonzero(np.diff(self.values)))
-        is_named = self.rank > 1 and not is_narrow
-        is_counter = counts_up(self.values)
-        n_places = len(np.unique(self.values))
-        is_timely = self.is_time or self.name in names.MAYBE_TIME
-        return is_named, self.ordered, self.rank, not is_counter, is_timely, changes, n_places
+    def merit(self, is_narrow: bool, is_cut: bool) -> tuple[int, ...]:
+        """How well the column would serve as the axis; earlier entries count for more."""
+        name, is_counter = names.plain(self.name), counts_up(self.values)
+        return (
+            self.rank > 1 and not is_narrow,
+            self.ordered and (self.rank > 0 or not is_counter),
+            self.rank,
+            not is_counter,
+            self.is_time or self.name in names.MAYBE_TIME,
+            int(np.count_nonzero(np.diff(self.values))),  # `hour` changes more often than `day`.
+            "visit" not in name,  # It only counts.
+            name in ("day", "days", "week", "weeks", "months"),  # Time in a study, before age.
+            len(np.unique(self.values)),
+            not (is_cut and "utc" in name),  # Days follow the local clock.
+        )
+
+    @property
+    def is_elapsed(self) -> bool:
+        """Whether it is a subject's age or time in a study, rising from visit to visit."""
+        is_rising = (np.diff(self.values) > 0).sum() > 0.6 * len(self.values)
+        return bool(is_rising) and self.name in names.ELAPSED
 
 
 def find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisColumn | None:
@@ -64,11 +77,10 @@ def find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisC
         leads = all(counts_up(other.values) for other in found) and position < 2
         if column and (column.rank or (column.ordered and leads)):
             found.append(column)
-    return max(
-        found,
-        key=lambda column: column.merit(is_narrow=len(filled) == 2),
-        default=None,
-    )
+    is_cut = bool(context.reading.cut)
+    if not is_cut and not row and any(column.is_elapsed for column in found):
+        found = [column for column in found if not column.is_time]  # Visits' dates line up no one.
+    return max(found, key=lambda column: column.merit(len(filled) == 2, is_cut), default=None)
 
 
 def _axis_column(
@@ -86,7 +98,8 @@ def _axis_column(
         if labels is None or 2 * len(labels.cells) < n_words or labels.names_curves:
             return None
         values = as_numbers(labels.axis.values)
-        if not (labels.names_points or (labels.affix == "X" and not counts_up(values))):
+        is_from_r = labels.affix == "X" and not counts_up(values)
+        if not (labels.names_points or is_from_r or names.axis_rank(name)):
             return None
         name = name if names.axis_rank(name) else labels.affix
     if not len(values):

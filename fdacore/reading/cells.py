@@ -47,6 +47,11 @@ def decimal_mark(cells: pa.Array, width: int, delimiter: str, context: Context) 
     """What `1,234` and `1.234` mean in these rows of cells. Other numbers speak for themselves."""
     if context.reading.decimal != "auto":
         return context.reading.decimal
+    if delimiter == "," and 5 * matches(cells, r"^-?\d+\s+-?\d+$").sum() > len(cells):
+        raise InputError(
+            "its commas could part the cells, or be decimal marks between spaces. "
+            "Say which mark is the decimal one: --decimal point or --decimal comma."
+        )
     unclear = cells.filter(matches(cells, _EITHER))
     voted, has_comma = voted_mark(cells), matches(unclear, ",").any()
     if not len(unclear) or delimiter == ",":
@@ -88,7 +93,7 @@ def to_numbers(cells: pa.Array, decimal: str) -> Floats:
         text = pc.utf8_normalize(text, "NFKC")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = pc.replace_substring(text, "\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    text = pc.utf8_rtrim(text, "% ")
+    text = pc.utf8_rtrim(text, "%, ")
     if matches(text, r"\d[-)]$").any():  # As accountants write negative numbers.
         text = pc.replace_substring_regex(text, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
     for name in sorted(_MARKS, key=lambda name: name != decimal):

@@ -1,6 +1,9 @@
 """Tables with one curve a column."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from fdacore.arrays import Ints
@@ -11,12 +14,12 @@ from fdacore.reading.context import Context
 from fdacore.reading.dates import past_midnight
 from fdacore.reading.grid import Grid
 from fdacore.reading.parts import Array, Axis, Block, Part, text_flags
-from fdacore.reading.readings import Readings, gather
 from fdacore.reading.roles import Roles
 from fdacore.reading.summary import listed
 from fdacore.reading.tall import Column, chosen_columns
 
 LAYOUT = "one curve a column"
+_PAIRS = "pairs of axis and value columns"
 _FEW_COLUMNS = 30
 
 
@@ -48,6 +51,12 @@ def read_columns(
     titles = [columns[place].name for place in places]
     if context.reading.cut and axis.is_calendar:
         refuse_mixed_quantities(titles, context)
+    values = np.stack([columns[place].data for place in places])
+    # A run that was stopped early leaves rows with time 0 and no values.
+    is_unused = pd.Index(times).duplicated() & np.isnan(values).all(axis=0)
+    if is_unused.any():
+        context.drop(is_unused.sum(), "row", "with no values, at a time that came before")
+        values, times = values[:, ~is_unused], times[~is_unused]
     axis = axis.take(times)
     axis = past_midnight(axis) if axis.units == "h" and not axis.long_name else axis
     n_repeats = len(times) - len(np.unique(axis.values))
@@ -62,22 +71,30 @@ def read_columns(
     if len(set(titles)) == 1 and headers:
         units = [names.bracketed(grid.text[row, places[0]]) for row in headers]
         attrs = {"long_name": titles[0], "units": max(units)}
-    block = Block(np.stack([columns[place].data for place in places])[:, None], ids, facts)
+    block = Block(values[:, None], ids, facts)
     return Part(LAYOUT, axis, [block], text_flags(facts), attrs=attrs)
 
 
 def read_pairs(
     grid: Grid, headers: list[int], columns: dict[int, Column], axis: Axis, context: Context
-) -> Part:
+) -> list[Part]:
     """Curves that each have an axis column of their own to their left."""
     places = list(columns)
     x, y = (np.stack([columns[place].data for place in places[side::2]]) for side in (0, 1))
-    curve, row = np.nonzero(~np.isnan(x))
-    context.drop((np.isnan(x) & ~np.isnan(y)).sum(), "cell", "with no place on the axis")
-    ids, facts = _describe(grid, headers, places[1::2], None, context, beside=places[::2])
-    axis = Axis(x[curve, row], axis.name, axis.units, axis.long_name)
-    readings = Readings(curve, np.arange(len(curve)), [y[curve, row]], axis, ids, facts)
-    return gather(readings, "pairs of axis and value columns", ("",), context)
+    is_placed = ~np.isnan(x)
+    context.drop((~is_placed & ~np.isnan(y)).sum(), "cell", "with no place on the axis")
+    block = Block(y[:, None], *_describe(grid, headers, places[1::2], None, context, places[::2]))
+    is_shared = all(np.array_equal(own, x[0], equal_nan=True) for own in x)
+    parts = []
+    for first in range(1 if is_shared else len(x)):
+        curves, points = (
+            block.take(slice(first, None if is_shared else first + 1)),
+            is_placed[first],
+        )
+        blocks = [replace(curves, values=curves.values[..., points])]
+        own_axis = replace(axis, values=x[first, points])
+        parts.append(Part(_PAIRS, own_axis, blocks, text_flags(block.columns)))
+    return parts
 
 
 def are_pairs(columns: dict[int, Column]) -> bool:
@@ -102,11 +119,20 @@ def _curve_columns(columns: dict[int, Column], roles: Roles, context: Context) -
     ]
     filled = [place for place in places if columns[place].known().any()]
     places = filled if len(filled) == 1 else places
+    # A few numbers in a column with no name, beside named ones, are notes in the margin.
+    unnamed = {place for place in places if columns[place].name == f"column {place + 1}"}
+    if places and places[0] not in unnamed:
+        places = [p for p in places if p not in unnamed or columns[p].known().mean() > 0.25]
     # Plate readers log their temperature beside the wells.
     warm = [place for place in places[:3] if columns[place].name in names.TEMPERATURE]
-    rest = [place for place in places if place not in warm]
-    if len(warm) == 1 and len(rest) > 2 and names.are_alike([columns[p].name for p in rest]):
-        places = rest
+    rest = [columns[place].name for place in places if place not in warm]
+    is_plate = all(name in names.WELL for name in rest) or (len(rest) > 2 and names.are_alike(rest))
+    if len(warm) == 1 and rest and is_plate:
+        places.remove(warm[0])
+    # One subject's rows of a long table: its id and facts stay the same beside the values.
+    varying = [p for p in places if (columns[p].data != columns[p].data[0]).any()]
+    if len(varying) == 1 and (places[0] in unnamed or not names.are_alike(rest)):
+        places = varying
     if not places:
         raise InputError("no column of numbers is left beside the axis to make a curve of.")
     return places

@@ -37,6 +37,11 @@ class Context:
             self._counts[unit, reason] += int(count)
             self._examples.setdefault(reason, f", such as {example[:60]!r}" if example else "")
 
+    def nested(self, **options: Any) -> "Context":
+        """A fresh record for the next file or sheet, in which times are read as so far."""
+        settled = {name: self.learnt[name] for name in ("dates", "stamps") if name in self.learnt}
+        return Context(self.reading.model_copy(update=settled | options))
+
     def absorb(self, other: "Context") -> None:
         """Take over another record, and all that it gathers later as its file is streamed."""
         self.repeat(other)

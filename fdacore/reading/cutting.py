@@ -5,29 +5,54 @@ import numpy as np
 
 from fdacore.arrays import Ints
 from fdacore.errors import InputError
+from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis
 
 _DAY = np.timedelta64(1, "D")
 
 
-def periods_of(axis: Axis, cut: str) -> tuple[Ints, Array, Axis]:
+def periods_of(axis: Axis, context: Context) -> tuple[Ints, Array, Axis]:
     """Each moment's period, the periods' first dates as text, and each moment's place within.
 
     Periods follow the clock that the times were written in, so 08:00 is 8 h in summer and winter.
     """
+    cut = context.reading.cut or "day"
     if not axis.is_calendar:
         raise InputError(
             f"--cut {cut} needs dates, but the axis is {axis.long_name or axis.name!r}, in "
             "numbers. Name the column of dates with --time, or leave out --cut."
         )
     moments = axis.values if axis.local is None else axis.local
-    starts, days = (_standard if moments.dtype.kind == "M" else _other_calendar)(moments, cut)
+    if moments.dtype.kind == "M":
+        starts, days = _standard(_interval_starts(moments, context), cut)
+    else:
+        starts, days = _other_calendar(moments, cut)
     names, period = np.unique(starts, return_inverse=True)
     if cut == "day":
         within = Axis(np.round(days * 24, 9), "time", "h", "time of day")
     else:
         within = Axis(np.round(days, 9), "time", "d", f"time of {cut}")
     return period, names.astype(str).astype(object), within
+
+
+def _interval_starts(moments: Array, context: Context) -> Array:
+    """Times that run from one step after midnight until a midnight mark the ends of intervals."""
+    distinct = np.unique(moments)
+    if len(distinct) < 2:
+        return moments
+    step = np.median(np.diff(distinct))
+    stamps = context.reading.stamps
+    if stamps == "auto":
+        edges = np.array([distinct[0] - step, distinct[-1]])
+        are_ends = step < _DAY and (edges == edges.astype("datetime64[D]")).all()
+        stamps = context.learnt.setdefault("stamps", "end" if are_ends else "start")
+    if stamps == "start":
+        return moments
+    context.note(
+        "Times mark the ends of intervals, so each reading is placed at its interval's start "
+        "(--stamps start leaves them as written)."
+    )
+    return np.asarray(moments - step)
 
 
 def _standard(moments: Array, cut: str) -> tuple[Array, Array]:

@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from fdacore.arrays import Floats
 from fdacore.errors import InputError
-from fdacore.reading.cells import to_numbers
 from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
 _CLOCK = (
+    r"(?:(?P<elapsed>\d{1,3})(?: days?,? |\.))?"
     r"(?P<hour>\d{1,4}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? ?"
     r"(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
@@ -33,8 +33,9 @@ _DAY = np.timedelta64(1, "D")
 def moments(cells: Array, context: Context) -> Axis | None:
     """An axis of dates, or of hours if the cells are mostly clock times; None if neither."""
     found = pc.extract_regex(pa.array(cells, pa.string()), MOMENT)
+    none = pa.scalar(None, pa.string())
     fields = {
-        field.name: pc.fill_null(values, "")
+        field.name: pc.if_else(pc.equal(values, pa.scalar("")), none, values)
         for field, values in zip(found.type, found.flatten(), strict=True)
     }
     hours = _hours(fields)
@@ -94,13 +95,14 @@ def assemble(year: Floats, month: Floats, day: Floats) -> Array:
 
 
 def _field(fields: dict[str, pa.Array], name: str) -> Floats:
-    return to_numbers(pc.if_else(pc.equal(fields[name], ""), None, fields[name]), "point")
+    return np.asarray(fields[name].cast(pa.float64()), dtype=float)
 
 
 def _hours(fields: dict[str, pa.Array]) -> Floats:
     half = np.asarray(pc.utf8_lower(fields["half"]))
     hour = _field(fields, "hour")
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
+    hour = np.where(pd.isna(half), hour, hour % 12 + 12 * (half == "pm"))
+    hour += 24 * np.nan_to_num(_field(fields, "elapsed"))
     fields["second"] = pc.replace_substring(fields["second"], ",", ".")
     return hour + _field(fields, "minute") / 60 + np.nan_to_num(_field(fields, "second")) / 3600
 
@@ -117,7 +119,7 @@ def _days(fields: dict[str, pa.Array], hours: Floats, context: Context) -> Array
         days[year_last] = orders[_date_order(orders, hours[year_last], example, context)]
     for name in ("month", "worded"):
         text = np.asarray(fields[name])
-        if (given := text != "").any():
+        if (given := pd.notna(text)).any():
             # In `Jan-24` the number is a year.
             spelt = [re.sub(r"^([A-Za-z]+[-. ]+\d\d)$", r"1 \1", cell) for cell in text[given]]
             dates = pd.to_datetime(

@@ -17,8 +17,9 @@ from fdacore.reading.table import HEAD_ROWS, Table, batch_of, take_head
 
 _SAMPLE_BYTES = 1 << 18
 _BLOCK_CHARS = 1 << 24
-_DELIMITERS = "\t;,| "
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_NO_DELIMITER = "\x1f"
+"""Stands as the delimiter of a table of one column."""
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def encoding_of(path: Path) -> str:
@@ -26,27 +27,24 @@ def encoding_of(path: Path) -> str:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:  # It may end inside a character.
         sample = sample.rstrip(bytes(range(128, 256)))
-    # Instruments pad names with NUL bytes, which would make the file look binary.
-    matches = charset_normalizer.from_bytes(
-        re.sub(rb"\0{8,}", b"", sample), cp_isolation=_ENCODINGS, threshold=1.0
-    )
-    if not matches:
-        raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
-    # Among so few letters the scores are rough, so the commonest encodings win a close call.
-    best = min(matches, key=_rarity)
-    return "utf_8_sig" if "utf_8" in best.could_be_from_charset else best.encoding
+    # The first encoding that fits wins: tables hold too little prose to be judged as language.
+    match = charset_normalizer.from_bytes(
+        sample, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS
+    ).best()
+    if match is None:
+        raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as UTF-8 CSV.")
+    return match.encoding.replace("utf_8", "utf_8_sig")
 
 
-def _rarity(match: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
-    is_western = "cp1252" in match.could_be_from_charset and match.chaos < 0.1
-    return "utf_8" not in match.could_be_from_charset, not is_western
-
-
-def open_delimited(path: Path, encoding: str) -> Table:
+def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
     """A text file as a table."""
     with path.open(encoding=encoding, errors="replace") as file:
         lines = file.readlines(_BLOCK_CHARS // 4)[: 2 * HEAD_ROWS]
-    delimiter = _sniff(lines[:HEAD_ROWS])
+    sniffer = csv.Sniffer()
+    delimiters = ("\t;| ," if decimal == "comma" else "\t;|, ") + _NO_DELIMITER
+    sniffer.preferred = list(delimiters)
+    line = _line_of_data(lines[:HEAD_ROWS]) + _NO_DELIMITER
+    delimiter = sniffer.sniff(line, delimiters).delimiter
     numbered = _rows(lines, delimiter)
     ends = [0]
 
@@ -74,27 +72,15 @@ def open_delimited(path: Path, encoding: str) -> Table:
     return Table(head, body, delimiter)
 
 
-def _sniff(lines: list[str]) -> str:
-    """The delimiter of a typical line of numbers; titles and quoted text would mislead."""
-    lines = [re.sub(r'"[^"]*"', "0", line[:2000]).strip() for line in lines]
-    lines.sort(key=_count_digits)
-    digits = np.cumsum([_count_digits(line) for line in lines])
-    if not len(lines) or not digits[-1]:
-        raise InputError("it holds no numbers." if any(lines) else "it is empty.")
-    middle = int(np.searchsorted(digits, digits[-1] / 2))
-    line = min(lines[middle : middle + 5], key=lambda line: ("\t" in line) + (";" in line))
-    line = re.sub(r"(?<=[,;])\s+|'", "", line)
-    if re.search(r"[ |]", line):  # Between spaces or bars, 1,5 is a number.
-        line = re.sub(r"(?<![^ |])-?\d+,[\dEe+-]+(?![^ |])", "0", line)
-    if not set(line) & set(_DELIMITERS):
-        return ","
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    return sniffer.sniff(line, _DELIMITERS).delimiter
-
-
-def _count_digits(line: str) -> int:
-    return sum(map(line.count, "0123456789"))
+def _line_of_data(lines: list[str]) -> str:
+    """A line that is no title, header or note: one that a typical digit stands in."""
+    digits = np.array([sum(map(line[:2000].count, "0123456789")) for line in lines], dtype=int)
+    if not digits.any():
+        raise InputError("it holds no numbers." if "".join(lines).strip() else "it is empty.")
+    order = np.argsort(digits, kind="stable")
+    middle = np.searchsorted(np.cumsum(digits[order]), digits.sum() / 2)
+    typical: list[str] = [lines[row][:2000].strip() for row in order[middle : middle + 5]]
+    return min(typical, key=lambda line: sum(map(str.isalpha, line)))
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

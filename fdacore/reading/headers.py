@@ -65,13 +65,13 @@ def find_axis_row(grid: Grid, context: Context) -> AxisRow | None:
         if labels and _is_axis(labels, n_numeric, is_alone=grid.headers in ([], [row])):
             if is_data and not _is_header(grid, row, labels, found, context):
                 break
-            found.append(AxisRow(row, _with_corner(grid, row, labels), 0))
+            found.append(AxisRow(row, _with_caption(grid, row, _without_flags(grid, labels)), 0))
             start = max(start, row + 1)
         elif is_data:
             break
     # Plate readers log their temperature above the wells.
-    is_warm = len(grid.text) > start + 6 and grid.text[start, 0] in names.TEMPERATURE
-    start += is_warm and grid.text[start + 1, 0] not in names.TEMPERATURE
+    if len(ids := grid.text[start:, 0]) > 1 and ids[0] in names.TEMPERATURE:
+        start += ids[1] in names.WELL or (len(ids) > 6 and ids[1] not in names.TEMPERATURE)
     best = min(found, key=lambda one: counts_up(as_numbers(one.labels.axis.values)), default=None)
     return best and replace(best, start=start)
 
@@ -80,11 +80,25 @@ def _is_axis(labels: Labels, n_numeric: int, is_alone: bool) -> bool:
     """Whether labels cover the table. Beside other headers, numbers in no order are doses or so."""
     points = as_numbers(labels.axis.values)
     covers = len(points) >= _MIN_POINTS and 3 * len(labels.cells) >= n_numeric
-    return covers and (is_alone or bool(labels.affix) or is_ordered(points))
+    is_constant = not (is_alone or np.ptp(points))  # As in `Raw Data (600)` over every column.
+    return covers and not is_constant and (is_alone or bool(labels.affix) or is_ordered(points))
 
 
-def _with_corner(grid: Grid, row: int, labels: Labels) -> Labels:
-    """The labels, named by a corner cell such as `Wavelength (nm)` that stands over the ids."""
+def _without_flags(grid: Grid, labels: Labels) -> Labels:
+    """The labels without a family such as `flag_1, flag_2`, which is no channel."""
+    numeric = grid.numeric(grid.first) | grid.blank(grid.first)
+    places = {
+        name: cells
+        for name, cells in labels.places.items()
+        if numeric[cells].any() and name not in names.BOOKKEEPING
+    }
+    return replace(labels, places=places or labels.places)
+
+
+def _with_caption(grid: Grid, row: int, labels: Labels) -> Labels:
+    """The labels, named by a cell such as `Wavelength (nm)` above them or over the ids."""
+    if row and names.axis_rank(above := grid.text[row - 1, labels.cells[0]]) > 1:
+        return replace(labels, axis=captioned(labels.axis, above))
     corner = grid.text[row, 0]
     below = grid.numbers[row + 1 :, 0]
     over_ids = grid.is_word[row + 1 :, 0].any() or counts_up(below[~np.isnan(below)])

@@ -13,12 +13,14 @@ from fdacore.reading import columns, rows
 from fdacore.reading.context import Context, located
 from fdacore.reading.delimited import encoding_of, open_delimited
 from fdacore.reading.files import input_files
+from fdacore.reading.grid import survey
 from fdacore.reading.jcamp import read_jcamp
 from fdacore.reading.lookalike import Template
 from fdacore.reading.netcdf import read_netcdf
 from fdacore.reading.parquet import open_parquet
 from fdacore.reading.parts import Part
 from fdacore.reading.readings import cut_part
+from fdacore.reading.sections import read_blocks
 from fdacore.reading.tables import read_table
 from fdacore.reading.workbook import read_workbook
 
@@ -51,12 +53,12 @@ def _read_path(path: Path, context: Context) -> Iterator[Input]:
     template = None
     for file in files:
         name = file.name if file == path else file.relative_to(path).as_posix()
-        record = Context(context.reading)
+        record = context.nested()
         try:
             with located(file):
                 alike = template.read(file, record) if template else None
                 parts = [alike] if alike else _read_file(file, record)
-                if not alike and len(files) > 1:
+                if not alike and len(parts) == 1 < len(files):
                     template = Template.of(file, parts[0], record) or template
         except InputError:
             # A picture or a method file among the curves is no reason to stop.
@@ -75,15 +77,15 @@ def _read_file(path: Path, context: Context) -> list[Part]:
     if start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")):
         return [read_netcdf(path, context)]
     if start.startswith(b"PAR1"):
-        return [read_table(open_parquet(path), context)]
+        return read_table(survey(open_parquet(path), context), context)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return [read_workbook(path, context)]
+        return read_workbook(path, context)
     encoding = encoding_of(path)
     if re.search(rb"(?i)##\s*TITLE\s*=", start):
         text = path.read_text(encoding, errors="replace")
         if re.search(r"(?i)##\s*(JCAMP|XYDATA|XYPOINTS)", text):
             return read_jcamp(text, context)
-    return [read_table(open_delimited(path, encoding), context)]
+    return read_blocks(open_delimited(path, encoding, context.reading.decimal), context)
 
 
 def _refuse_repeated_columns(inputs: list[Input], context: Context) -> None:
@@ -103,7 +105,10 @@ def _finished(one: Input, is_alone: bool, context: Context) -> Part:
         blocks = [replace(b, ids=None) if len(b.values) == 1 else b for b in part.blocks]
         part = replace(part, blocks=blocks)
     is_cut = part.axis.long_name == f"time of {context.reading.cut}"
-    is_days = context.reading.cut == "day" and part.axis.units == "h" and part.layout == rows.LAYOUT
+    is_clock = (
+        part.axis.name == "time" and part.axis.units in ("h", "") and not part.axis.is_calendar
+    )
+    is_days = context.reading.cut == "day" and is_clock and part.layout == rows.LAYOUT
     with located(one.path):
         if pd.isna(part.axis.values).any() or not len(part.axis.values):
             raise InputError("its axis has a place that is no number or real date.")

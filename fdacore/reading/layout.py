@@ -57,7 +57,8 @@ def _with_header(
         is_stacked = column.rank > 1 and only_down and not labels.names_points
         return not ((is_narrow and _ids_repeat(grid, row, column)) or is_stacked)
     if names.is_spectral(column.name):  # Over 1, 2, 3, it may be the header's caption.
-        return counts_up(column.values) and _is_grid(labels) and not only_down
+        are_ids = len(column.values) < _MANY_POINTS and counts_up(column.values - column.values[:1])
+        return (are_ids or counts_up(column.values)) and _is_grid(labels) and not only_down
     if labels.names_curves or (column.rank and labels.axis.is_calendar):
         return False
     if column.is_time and len(points) in _PERIODS_IN_A_DAY and _holds_days(grid, row, column):
@@ -151,10 +152,11 @@ def _without_header(grid: Grid, column: AxisColumn | None) -> bool | None:
 def _has_runs(grid: Grid) -> bool:
     """Whether a narrow table starts like a long one: an id that repeats while a time rises."""
     rows = grid.rows_from(grid.first)
-    if not 3 <= grid.width <= 6 or len(rows) < 4:
+    width = len(np.trim_zeros(~grid.blank(grid.first), "b"))
+    if not 3 <= width <= 6 or len(rows) < 4:
         return False
     same_id = grid.text[rows[1:], 0] == grid.text[rows[:-1], 0]
-    steps = np.diff(grid.numbers[rows, 1:-1], axis=0)[same_id]
+    steps = np.diff(grid.numbers[rows, 1 : width - 1], axis=0)[same_id]
     return same_id.mean() >= 0.5 and any(is_monotone(np.cumsum(s), 0.95) for s in steps.T)
 
 

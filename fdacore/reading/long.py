@@ -10,8 +10,8 @@ from fdacore.errors import InputError
 from fdacore.reading import keys, names
 from fdacore.reading.axes import counts_up
 from fdacore.reading.context import Context
-from fdacore.reading.parts import Array, Axis, Part
-from fdacore.reading.readings import Readings, cut_readings, gather
+from fdacore.reading.parts import Array, Axis, Part, Readings
+from fdacore.reading.readings import cut_readings, gather
 from fdacore.reading.roles import Roles
 from fdacore.reading.summary import listed
 from fdacore.reading.tall import Column, chosen_columns, leading, titles_of
@@ -120,11 +120,13 @@ def _value_columns(
     }
     if not numeric:
         raise InputError("no column of numbers is left for the values. Name one with --channel.")
+    named = [place for place, column in numeric.items() if column.name in names.QUANTITY]
+    if has_pivot and named:
+        return named
     varying = [
         place
         for place, column in numeric.items()
-        if column.name in names.QUANTITY
-        or not (_is_second_time(column) or _fact(column, series) is not None)
+        if place in named or not (_is_second_time(column) or _fact(column, series) is not None)
     ]
     return varying or [max(numeric)]
 

@@ -10,7 +10,7 @@ from fdacore.errors import InputError
 from fdacore.reading.context import Context
 from fdacore.reading.inputs import Input
 from fdacore.reading.limits import check_grid
-from fdacore.reading.parts import Array, Axis
+from fdacore.reading.parts import Array, Axis, Part
 from fdacore.reading.readings import averaged
 from fdacore.reading.summary import counted, listed
 
@@ -30,10 +30,17 @@ def shared_axis(inputs: list[Input], context: Context) -> tuple[Axis, bool]:
     is_dense = np.mean([_is_dense(grid) for grid in grids]) > 0.5 if not axis.is_calendar else False
     if is_dense and not any(one.part.ragged for one in inputs):
         return replace(axis, values=_common_range(inputs, grids, context)), True
-    union = np.unique(np.concatenate(grids))
-    check_grid(len(inputs), len(union))
+    union = np.unique(np.concatenate(list(unique.values())))
+    check_grid(sum(_least_curves(one.part) for one in inputs), len(union))
     context.note("The inputs have different times, so the curves lie on the union of them.")
     return replace(axis, values=union), False
+
+
+def _least_curves(part: Part) -> int:
+    """How many curves a part is known to hold before it is streamed."""
+    if isinstance(part.blocks, list):
+        return sum(len(block.values) for block in part.blocks)
+    return int(part.readings.series.max()) + 1 if part.readings else 1
 
 
 def _agreed_kind(inputs: list[Input]) -> Axis:

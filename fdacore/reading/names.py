@@ -35,33 +35,37 @@ TIME = Words(
 MAYBE_TIME = Words(
     "",
     r"(age|year|month|week|day|hour|minute|min|second|sec|visit|jahr|tag|stunde)s?(.of.\w+)? "
-    r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh hr doy period timepoint",
+    r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh hr doy period timepoint "
+    "study.day ady a?visit.?n(o|um|umber)?",
 )
+ELAPSED = Words("", r"(days|weeks|months|years)(.\w+)* age(.\w+)* study.day ady")
 MAYBE_AXIS = Words(
     "",
     "x step frame cycle depth position distance freq frequency ppm m.z mz energy angle 2.?theta "
-    "wave pixel band point argvals?",
+    "pixel band point argvals?",
 )
 ID = Words(
     r"id ids identifier \w{3,}(?<!ac)(?<!lip)(?<!sol)(?<!qu)(?<!flu)(?<!hum)(?<!gr)(?<!val)id",
     r"(sample|subject|patient|participant|child|animal|curve|series|spectrum|station|site|location|"
     r"meter|sensor|device|customer|household|well|file|gene|probe|individual|person|specimen)s?"
-    r"(.?(name|no|nr|number|code))? names? pid uid sid",
+    r"(.?(name|no|nr|number|code))? names? pid uid sid mpan mprn nmi .*serial.(no|number)",
 )
 GROUP = Words(
     "",
     "labels? class(es)? groups? category type species variety cultivar treatment condition sex "
     "gender strain diagnosis target cluster batch rep replicate run trial plate",
 )
-CHANNEL = Words("", "(parameter|variable|channel|measure|metric|pollutant|element)(.name)?")
+CHANNEL = Words("", "(parameter|variable|channel|measure|metric|pollutant|element)(.name)? paramcd")
 QUANTITY = Words(
     r"values?\d* absorbance transmittance reflectance intensity counts signal",
-    "y abs a r t od od.?600 load kwh kw reading response",
+    "y abs a r t od od.?600 load kwh kw reading response aval",
 )
 BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row index.level.\d+")
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
 TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"
-TEMPERATURE = Words("temp temperature", r"t.\d{3}\b.* t")
+SPREAD_ROW = r"(?i)^(sd|se|sem|std|st ?dev|median|min|max|cv|n)\.?:?$"
+WELL = Words("", r"[a-p]\d\d?")
+TEMPERATURE = Words("temp temperature", r"t\s.*\d{3}\b.* t")
 # The words before the numbers of headers such as `wl1` and `sample1`.
 POINT_PREFIX = Words("", "band channel ch pixel px point f freq bin hh slot interval")
 CURVE_PREFIX = Words("", "s rep replicate run trial scan spec mt")
@@ -104,7 +108,7 @@ def is_spectral(name: str) -> bool:
 
 def axis_rank(name: str) -> int:
     """How surely a name means an axis, from 0 (not at all) to 3."""
-    if is_spectral(name):
+    if is_spectral(name) or plain(name) == "wave":
         return 3
     return 2 if name in TIME else int(name in MAYBE_TIME or name in MAYBE_AXIS)
 

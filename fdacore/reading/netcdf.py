@@ -16,17 +16,20 @@ from fdacore.netcdf import LOCK
 from fdacore.reading import names
 from fdacore.reading.cells import blank_marks
 from fdacore.reading.context import Context
-from fdacore.reading.limits import curves_per_chunk
-from fdacore.reading.parts import Array, Axis, Block, Part, as_text, text_flags
-from fdacore.reading.readings import Readings, cut_readings, gather
+from fdacore.reading.limits import MAX_CURVES, MAX_POINTS, curves_per_chunk
+from fdacore.reading.parts import Array, Axis, Block, Part, Readings, as_text, text_flags
+from fdacore.reading.readings import cut_readings, gather
 from fdacore.reading.summary import listed
 
 
 @contextlib.contextmanager
 def _opened(path: Path, without: list[str]) -> Iterator[xr.Dataset]:
     with path.open("rb") as file:
-        # Given a damaged classic header, the C library asks for all the machine's memory.
-        engine = "scipy" if file.read(4) in (b"CDF\x01", b"CDF\x02") else "netcdf4"
+        kind = file.read(4)
+    # Given a damaged classic header, the C library crashes or takes all the machine's memory.
+    if kind == b"CDF\x05":
+        raise InputError("NetCDF's CDF-5 variant is not read. Convert it with `nccopy -k nc4`.")
+    engine = "scipy" if kind.startswith(b"CDF") else "netcdf4"
     try:
         with (
             LOCK,
@@ -56,9 +59,11 @@ def read_netcdf(path: Path, context: Context) -> Part:
         if (ragged := _read_ragged(data, variables, context)) is not None:
             return replace(ragged, attrs=attrs, ragged=True)
         along = _axis_dimension(data, signal, context)
-        axis = _axis(data[along]) if along in data.variables else Axis.counting(data.sizes[along])
+        axis = _axis_along(data, along)
         across = [str(dim) for dim in signal.dims if dim not in (along, "channel")]
         shape = [data.sizes[dim] for dim in across]
+        if math.prod(shape) > MAX_CURVES:
+            raise InputError(f"it holds more than {MAX_CURVES:,} curves. Pick a part of it.")
         ids, columns = _describe(data, across, variables, context)
         channels, picked = _channels(data, variables, context)
         without = [str(name) for name in data.variables if name not in variables]
@@ -139,6 +144,15 @@ def _axis_dimension(data: xr.Dataset, signal: xr.DataArray, context: Context) ->
         return data.sizes[dim] > 1, max(names.axis_rank(dim), 2 * is_dated)
 
     return max(reversed([dim for dim in dims if dim != "channel"] or dims), key=rank)
+
+
+def _axis_along(data: xr.Dataset, dim: str) -> Axis:
+    """A dimension's coordinate, else a variable along it that is named as an axis."""
+    if data.sizes[dim] > MAX_POINTS:
+        raise InputError(f"dimension {dim!r} has more than {MAX_POINTS:,} points.")
+    along = [name for name, variable in data.variables.items() if variable.dims == (dim,)]
+    named = [dim] if dim in along else [name for name in along if names.axis_rank(str(name)) > 1]
+    return _axis(data[named[0]]) if named else Axis.counting(data.sizes[dim])
 
 
 def _axis(variable: xr.DataArray) -> Axis:

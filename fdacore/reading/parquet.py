@@ -24,6 +24,15 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         raise InputError(f"it cannot be read as a Parquet table ({error}).") from None
 
 
+def _with_clocks(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The batch with its durations spelt out, as in `1 days 02:00:00`."""
+    for place, kind in enumerate(batch.schema.types):
+        if pa.types.is_duration(kind):
+            spelt = pa.array(map(str, batch[place].to_pandas()), pa.string())
+            batch = batch.set_column(place, batch.schema.names[place], spelt)
+    return batch
+
+
 def open_parquet(path: Path) -> Table:
     """A Parquet file as a table."""
     with _opened(path) as file:
@@ -38,7 +47,7 @@ def open_parquet(path: Path) -> Table:
         first = next(file.iter_batches(n_rows), None)
         if first is None or not names:
             raise InputError("it has no rows.")
-        cells = pa.concat_arrays([column.cast(pa.string()) for column in first.columns])
+        cells = pa.concat_arrays([c.cast(pa.string()) for c in _with_clocks(first).columns])
         rows = strings(cells).reshape(len(names), -1)[order].T.tolist()
 
     def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
@@ -46,7 +55,7 @@ def open_parquet(path: Path) -> Table:
         with _opened(path) as file:
             for batch in file.iter_batches(max(500, curves_per_chunk(len(names)))):
                 batch.validate(full=True)
-                yield pa.table(batch).select(order).slice(skip)
+                yield pa.table(_with_clocks(batch)).select(order).slice(skip)
                 skip = max(0, skip - batch.num_rows)
 
     return Table([[names[place] for place in order], *rows], body, decimal="point", has_names=True)

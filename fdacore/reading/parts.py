@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fdacore.arrays import Floats
+from fdacore.arrays import Floats, Ints
 
 Array = NDArray[Any]
 
@@ -52,6 +52,24 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Readings:
+    """A long table in arrays."""
+
+    series: Ints
+    """For each reading, its series, numbered from 0 in order of appearance."""
+    times: Ints
+    """For each reading, its place in `axis`."""
+    values: list[Floats]
+    """For each channel, one value a reading."""
+    axis: Axis
+    ids: Array | None
+    columns: dict[str, Array] = field(default_factory=dict)
+    """One value for each series."""
+    span: tuple[Any, Any] | None = None
+    """The first and last moments, once the series are cut."""
+
+
+@dataclass(frozen=True)
 class Part:
     """The curves of one file that share an axis."""
 
@@ -65,6 +83,8 @@ class Part:
     attrs: dict[str, str] = field(default_factory=dict)
     ragged: bool = False
     """Whether the axis is a union of times, and not an instrument's grid."""
+    readings: Readings | None = None
+    """What the blocks are gathered from, if they come from single readings."""
 
 
 def text_flags(columns: dict[str, Array]) -> dict[str, bool]:

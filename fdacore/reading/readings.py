@@ -1,7 +1,7 @@
 """Single readings (series, time, values) gathered into curves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,28 +10,12 @@ from fdacore.arrays import Floats, Ints
 from fdacore.reading.context import Context
 from fdacore.reading.cutting import periods_of
 from fdacore.reading.limits import check_grid, curves_per_chunk
-from fdacore.reading.parts import Array, Axis, Block, Part, join_blocks, text_flags
-
-
-@dataclass(frozen=True)
-class Readings:
-    """A long table in arrays."""
-
-    series: Ints
-    """For each reading, its series, numbered from 0 in order of appearance."""
-    times: Ints
-    """For each reading, its place in `axis`."""
-    values: list[Floats]
-    """For each channel, one value a reading."""
-    axis: Axis
-    ids: Array | None
-    columns: dict[str, Array] = field(default_factory=dict)
-    """One value for each series."""
+from fdacore.reading.parts import Array, Block, Part, Readings, join_blocks, text_flags
 
 
 def cut_readings(readings: Readings, context: Context) -> Readings:
     """One series for each day, week or year in which a series has a reading."""
-    period, starts, axis = periods_of(readings.axis, context.reading.cut or "day")
+    period, starts, axis = periods_of(readings.axis, context)
     keys = readings.series.astype(np.int64) * len(starts) + period[readings.times]
     curve, pairs = pd.factorize(keys, sort=True)
     series, dates = pairs // len(starts), starts[pairs % len(starts)]
@@ -40,11 +24,14 @@ def cut_readings(readings: Readings, context: Context) -> Readings:
     if readings.ids is not None:
         columns["series"] = readings.ids.astype(object)[series]
         ids = columns["series"] + " " + dates
-    return Readings(curve, readings.times, readings.values, axis, ids, columns | {"date": dates})
+    span = readings.axis.values.min(), readings.axis.values.max()
+    columns["date"] = dates
+    return Readings(curve, readings.times, readings.values, axis, ids, columns, span)
 
 
 def gather(readings: Readings, layout: str, channels: tuple[str, ...], context: Context) -> Part:
     """Curves on the union of the readings' times."""
+    readings = _without_strays(readings, context)
     points, place = np.unique(readings.axis.values, return_inverse=True)
     n_curves = int(readings.series.max()) + 1 if readings.ids is None else len(readings.ids)
     check_grid(n_curves, len(points))
@@ -70,7 +57,30 @@ def gather(readings: Readings, layout: str, channels: tuple[str, ...], context: 
             )
 
     axis = replace(readings.axis, values=points, local=None)
-    return Part(layout, axis, blocks(), text_flags(readings.columns), channels, ragged=n_curves > 1)
+    is_text = text_flags(readings.columns)
+    return Part(layout, axis, blocks(), is_text, channels, ragged=n_curves > 1, readings=readings)
+
+
+def _without_strays(readings: Readings, context: Context) -> Readings:
+    """Leave out rows with no value at times that few series have, as a meter's error rows are."""
+    is_empty = np.logical_and.reduce([np.isnan(values) for values in readings.values])
+    if not is_empty.any():
+        return readings
+    point = pd.factorize(readings.axis.values)[0]
+    n_rows = np.bincount(point[readings.times], minlength=point.max() + 1)
+    n_empty = np.bincount(point[readings.times[is_empty]], minlength=len(n_rows))
+    is_used = ((n_empty < n_rows) | (2 * n_rows >= np.median(n_rows)))[point]
+    rows = is_used[readings.times]
+    if rows.all():
+        return readings
+    context.drop((~rows).sum(), "row", "with no value, at a time that the other curves lack")
+    return replace(
+        readings,
+        series=readings.series[rows],
+        times=(np.cumsum(is_used) - 1)[readings.times[rows]],
+        values=[values[rows] for values in readings.values],
+        axis=readings.axis.take(is_used),
+    )
 
 
 def _means(cell: Ints, values: Floats, size: int, context: Context) -> Floats:

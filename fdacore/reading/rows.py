@@ -18,7 +18,7 @@ from fdacore.reading.parts import Axis, Block, Part
 from fdacore.reading.roles import Roles, given_roles
 
 LAYOUT = "one curve a row"
-_FOOTER = r"^#|:( |$)|^[^\pL\pN]+$"
+_FOOTER = r"^[#*]|:( |$)|^[^\pL\pN]+$"
 
 
 @dataclass(frozen=True)
@@ -88,18 +88,22 @@ def _signal(
                 "many places in the header repeat. Give each channel a prefix, as in od_1, gfp_1, "
                 "or give --layout columns if each column is a curve."
             )
-        taken = [
+        is_taken = [
             any(places[point] in roles.taken for places in labels.places.values())
             for point in range(len(labels.axis.values))
         ]
-        return labels.without(np.array(taken))
+        return labels.without(np.array(is_taken))
     inside = np.flatnonzero(grid.numeric(start))
     usable = grid.numeric(start) | grid.blank(start)
+    taken = roles.taken
+    # A model's training file had its class first, where a new file may have its first point.
+    if "column 1" in context.reading.aside and _continues(grid.numbers[start:, :6]):
+        taken = {roles.id, *roles.scored, *roles.aside - {0}}
     places = [
         place
         for place in (range(inside[0], inside[-1] + 1) if len(inside) else ())
         if usable[place]
-        and place not in roles.taken
+        and place not in taken
         and titles[place] not in names.ID
         and titles[place] not in names.GROUP
     ]
@@ -112,6 +116,13 @@ def _signal(
     if not places:
         raise InputError("no column of numbers is left to make curves of.")
     return Labels({"": places}, Axis.counting(len(places)))
+
+
+def _continues(values: Floats) -> bool:
+    """Whether the first column is plainly a point of the curves in the next ones."""
+    steps = np.abs(np.diff(values[~np.isnan(values).any(axis=1)], axis=1))
+    is_close = steps[:, 1:].size and steps[:, 0].mean() <= 5 * steps[:, 1:].mean()
+    return bool(is_close and (values[:, 0] % 1 > 0).any())
 
 
 def _is_no_point(values: Floats) -> bool:
@@ -203,10 +214,11 @@ def _are_curves(
     for column in [*block.columns.values(), *([] if block.ids is None else [block.ids])]:
         is_blank &= np.isnan(column) if column.dtype.kind == "f" else column == ""
     is_header = is_empty & (words.mean(axis=1) > 0.5)
-    is_total = np.zeros(len(values), dtype=bool)
+    is_total, is_spread = np.zeros((2, len(values)), dtype=bool)
     for place in {*list(plan.texts.values())[:1], plan.id} - {None}:
         text = cells.tidy(batch[place])
         is_total |= cells.matches(text, names.TOTAL_ROW)
+        is_spread |= cells.matches(text, names.SPREAD_ROW)
         is_header |= is_empty & cells.matches(text, _FOOTER)
     points = as_numbers(plan.labels.axis.values)
     if plan.start:
@@ -214,6 +226,8 @@ def _are_curves(
         is_header[alike] = (values[alike] == points).all(axis=1)
     if is_total.sum() > 3:  # So many are a class that happens to be called so.
         is_total[:] = False
+    for row in np.flatnonzero(is_spread[1:]):  # `SD` is an id, unless it follows a mean.
+        is_total[row + 1] |= is_total[row]
     context.drop((is_blank & ~is_header).sum(), "row", "blank")
     context.drop(is_header.sum(), "row", "a title or a further header")
     context.drop(is_total.sum(), "row", "a total or mean of other rows")

@@ -10,6 +10,7 @@ import xarray as xr
 from fdacore.errors import InputError
 from fdacore.reading.context import Context, located
 from fdacore.reading.inputs import Input, read_inputs
+from fdacore.reading.joining import join_series
 from fdacore.reading.limits import curves_per_chunk
 from fdacore.reading.merging import onto, shared_axis
 from fdacore.reading.parts import Array, Block, as_text, join_blocks
@@ -22,7 +23,7 @@ class Source:
 
     def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
         self._context = Context(reading)
-        self._inputs = read_inputs(paths, self._context)
+        self._inputs = join_series(read_inputs(paths, self._context), self._context)
         self._files = list(dict.fromkeys(one.path for one in self._inputs))
         self._axis, self._interpolate = shared_axis(self._inputs, self._context)
         self._channels = _shared_channels(self._inputs)

@@ -31,6 +31,13 @@ class Table:
     """Whether the format itself says that the first row is the header."""
 
 
+def table_of(rows: list[list[str]], decimal: str) -> Table:
+    """Rows of one length, held in memory, as a table."""
+    return Table(
+        take_head(rows), lambda start, *_: [batch_of(rows[start:], len(rows[0]))], decimal=decimal
+    )
+
+
 def take_head(rows: Iterable[list[str]]) -> list[list[str]]:
     """Enough first rows to tell the layout."""
     head: list[list[str]] = []

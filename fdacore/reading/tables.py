@@ -12,7 +12,7 @@ from fdacore.reading.axes import as_numbers, captioned, counts_up, is_monotone
 from fdacore.reading.axis_column import AxisColumn
 from fdacore.reading.columns import are_pairs, read_columns, read_pairs
 from fdacore.reading.context import Context
-from fdacore.reading.grid import Grid, survey
+from fdacore.reading.grid import Grid
 from fdacore.reading.headers import AxisRow, names_row
 from fdacore.reading.layout import choose_layout
 from fdacore.reading.long import channel_column, read_long
@@ -20,19 +20,19 @@ from fdacore.reading.parts import Axis, Part
 from fdacore.reading.roles import Roles, given_roles
 from fdacore.reading.rows import read_rows
 from fdacore.reading.summary import listed
-from fdacore.reading.table import Table
 from fdacore.reading.tall import Column, load_columns
 from fdacore.reading.timeline import read_times
 
 
-def read_table(table: Table, context: Context) -> Part:
+def read_table(grid: Grid, context: Context) -> list[Part]:
     """The curves of a table."""
-    grid = survey(table, context)
     row, column, in_rows = choose_layout(grid, context)
-    return read_rows(grid, row, context) if in_rows else _read_tall(grid, row, column, context)
+    return [read_rows(grid, row, context)] if in_rows else _read_tall(grid, row, column, context)
 
 
-def _read_tall(grid: Grid, row: AxisRow | None, guess: AxisColumn | None, context: Context) -> Part:
+def _read_tall(
+    grid: Grid, row: AxisRow | None, guess: AxisColumn | None, context: Context
+) -> list[Part]:
     """A table whose axis runs down: curves in columns, or long."""
     reading = context.reading
     headers, start = _tall_headers(grid, row, guess, context)
@@ -67,9 +67,9 @@ def _read_tall(grid: Grid, row: AxisRow | None, guess: AxisColumn | None, contex
             series = columns[key_places[0]].data if key_places else np.zeros(len(times))
             times = pd.Series(series).groupby(series, dropna=False).cumcount().to_numpy()
             axis = Axis.counting(times.max() + 1)
-        return read_long(columns, times, axis, key_places, roles, context)
+        return [read_long(columns, times, axis, key_places, roles, context)]
     grid.count_titles(start, headers, context)
-    return read_columns(grid, headers, columns, place, times, axis, roles, context)
+    return [read_columns(grid, headers, columns, place, times, axis, roles, context)]
 
 
 def _tall_headers(

@@ -72,6 +72,8 @@ def load_columns(
     is_number = grid.numeric(start) | grid.blank(start)
     # Columns of curves may be called `sample` too, but then many are.
     ids = [place for place, title in enumerate(titles[:LEADING]) if title in names.ID]
+    if any(names.plain(title) == "dark" for title in titles[:LEADING]):
+        ids = []  # Beside a spectrometer's `Dark`, `Sample` holds counts.
     is_whole = np.asarray(~(np.nan_to_num(grid.numbers[start:]) % 1).any(axis=0))
     for place in [*(ids if len(ids) <= 3 else []), roles.id, *roles.scored]:
         if place is not None and (is_whole[place] or place in roles.taken):

@@ -15,13 +15,21 @@ from fdacore.reading.tall import Column, leading
 
 _DATE = names.Words("date datum date.?time time.?stamp")
 _HOUR = names.Words("period interval slot", "hour hr h hh hour.ending stunde hora heure")
+_DATE_PARTS = {
+    "year": names.Words("", "year yyyy yy yr jahr"),
+    "month": names.Words("", "month mm mo mon monat"),
+    "day": names.Words("", "day dd dy tag"),
+    "doy": names.Words("", "doy day.of.year"),
+    "hour": names.Words("", "hour hh hr stunde"),
+    "minute": names.Words("", "minute mm mn"),
+}
 
 
 def read_times(
     columns: dict[int, Column], place: int, caption: str, decimal: str, context: Context
 ) -> tuple[Ints, Axis, list[int]]:
     """Each row's code into an axis that may have missing places, and the columns used."""
-    if context.reading.time is None and (split := _split_date(columns, place)):
+    if context.reading.time is None and (split := _split_date(columns, place, context)):
         codes, axis, used = split
     else:
         codes, axis = _read_column(columns[place], caption, decimal, context)
@@ -56,15 +64,36 @@ def _read_column(column: Column, caption: str, decimal: str, context: Context) -
     return codes, captioned(replace(labels.axis, values=values), caption)
 
 
-def _split_date(columns: dict[int, Column], place: int) -> tuple[Ints, Axis, list[int]] | None:
-    """Dates that are spread over columns named year, month and day."""
-    numeric = {names.plain(c.name): p for p, c in leading(columns).items() if c.texts is None}
-    used = [numeric[part] for part in ("year", "month", "day") if part in numeric]
-    if len(used) < 3 or not (place in used or columns[place].name in _HOUR):
+def _split_date(
+    columns: dict[int, Column], place: int, context: Context
+) -> tuple[Ints, Axis, list[int]] | None:
+    """Moments that are spread over columns: year, month, day, hour and minute."""
+    numeric = {p: column for p, column in leading(columns).items() if column.texts is None}
+    places: dict[str, int] = {}
+    for part, family in _DATE_PARTS.items():
+        free = [p for p, c in numeric.items() if c.name in family and p not in places.values()]
+        if free:
+            places[part] = free[0]
+    # Left uncut, a table of years and months has a curve for each year.
+    is_dated = {"month", "day"} <= places.keys() or (
+        context.reading.cut and {"month", "doy"} & places.keys()
+    )
+    if "year" not in places or not is_dated:
         return None
-    days = dates.assemble(*(columns[p].data for p in used))
-    codes, distinct = pd.factorize(days, use_na_sentinel=False)
-    return codes, Axis(distinct, "time"), used
+    if place not in places.values() and columns[place].name not in _HOUR:
+        return None
+    if "month" in places and "day" in places:
+        places.pop("doy", None)
+    elif "doy" in places:
+        places.pop("month", None)
+    if "minute" not in places:  # Hours alone may run to 24, which `_join_clock` sees to.
+        places.pop("hour", None)
+    parts = {part: columns[p].data for part, p in places.items()}
+    first = np.ones_like(parts["year"])
+    moments = dates.assemble(parts["year"], parts.get("month", first), parts.get("day", first))
+    hours = 24 * (parts.get("doy", first) - 1) + parts.get("hour", 0) + parts.get("minute", 0) / 60
+    codes, distinct = pd.factorize(moments + dates.duration(hours), use_na_sentinel=False)
+    return codes, Axis(distinct, "time"), list(places.values())
 
 
 def _join_clock(
@@ -75,7 +104,12 @@ def _join_clock(
     if not (has_days or has_hours) or (other.texts is None and other.name not in _HOUR):
         return None
     other_codes, distinct = other.coded()
-    second = _as_hours(distinct) if other.texts is None else dates.moments(distinct, context)
+    if other.texts is None:
+        second = _as_hours(
+            distinct, bool(context.reading.cut) and other.name in _DATE_PARTS["hour"]
+        )
+    else:
+        second = dates.moments(distinct, context)
     if second is None or not (second.units == "h" if has_days else _is_days(second)):
         return None
     days, hours = (axis, second) if has_days else (second, axis)
@@ -83,20 +117,22 @@ def _join_clock(
     clock = hours.values
     if not 0 <= np.fmin.reduce(clock) <= np.fmax.reduce(clock) <= 25:
         return None
-    if np.fmax.reduce(clock) >= 24 and np.fmin.reduce(clock) > 0:
-        # Stamps that end at 24:00 mark the end of each interval; the day holds their starts.
-        clock = clock - np.fmin.reduce(clock)
-        context.note("Times run to 24:00, so each reading is placed at the start of its interval.")
+    if (
+        np.fmax.reduce(clock) >= 24
+        and np.fmin.reduce(clock) > 0
+        and context.reading.stamps == "auto"
+    ):
+        context.learnt["stamps"] = "end"
     joined, pairs = pd.factorize(day_codes.astype(np.int64) * len(clock) + hour_codes)
     moments: Array = days.values[pairs // len(clock)] + dates.duration(clock[pairs % len(clock)])
     return joined, Axis(moments, "time")
 
 
-def _as_hours(numbers: Array) -> Axis | None:
+def _as_hours(numbers: Array, may_end_early: bool) -> Axis | None:
     """Hours, or the numbers of a day's half or quarter hours."""
     first, last = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     for per_hour in (1, 2, 4):
-        if 23 * per_hour <= last <= 25 * per_hour:
+        if (may_end_early or last >= 23 * per_hour) and last <= 25 * per_hour:
             return Axis(numbers if per_hour == 1 else (numbers - first) / per_hour, units="h")
     return None
 

@@ -1,11 +1,9 @@
-"""Spreadsheets: each sheet is a table, and sheets of one shape are channels."""
+"""Spreadsheets, each sheet as a table."""
 
 import datetime
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
@@ -15,44 +13,23 @@ from python_calamine import (
 )
 
 from fdacore.errors import InputError
-from fdacore.reading import names
 from fdacore.reading.cells import decimal_mark
-from fdacore.reading.context import Context, located
+from fdacore.reading.context import Context
 from fdacore.reading.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES
-from fdacore.reading.parts import Block, Part, join_blocks
-from fdacore.reading.summary import listed
-from fdacore.reading.table import HEAD_ROWS, Table, batch_of, take_head
-from fdacore.reading.tables import read_table
-
-_MINOR = 0.25
-"""A sheet with under this share of the fullest sheet's numbers holds notes, not curves."""
+from fdacore.reading.parts import Part
+from fdacore.reading.sections import read_blocks, read_sections
+from fdacore.reading.table import HEAD_ROWS, Table, table_of
 
 
-def read_workbook(path: Path, context: Context) -> Part:
+def read_workbook(path: Path, context: Context) -> list[Part]:
     """The curves of a workbook's sheets."""
     sheets = _load(path, context)
-    titles = list(sheets)
-    asked = {
-        name: names.find(name, titles)
-        for name in context.reading.channel
-        if not name.isdigit() or name in titles
-    }
-    chosen = [titles[place] for place in asked.values() if place is not None]
-    rest = tuple(name for name in context.reading.channel if asked.get(name) is None)
-    if not chosen:
-        sizes = {title: _count_numbers(sheet) for title, sheet in sheets.items()}
-        chosen = [title for title in titles if sizes[title] >= _MINOR * max(sizes.values())]
-    parts: dict[str, Part] = {}
-    for title in chosen:
-        trial = Context(context.reading.model_copy(update={"channel": rest}))
-        place = f"sheet {title!r}" + (f" (of {listed(titles)})" if len(titles) > 1 else "")
-        with located(place):
-            part = read_table(_table(sheets[title], trial), trial)
-            parts[title] = replace(part, blocks=list(part.blocks))
-        context.repeat(trial)
-    for title in titles:
-        context.drop(title not in chosen, "sheet", "not chosen, or with few numbers", title)
-    return parts[chosen[0]] if len(parts) == 1 else _as_channels(parts)
+    return read_sections(
+        {title: _count_numbers(sheet) for title, sheet in sheets.items()},
+        lambda title, record: read_blocks(_table(sheets[title], record), record),
+        "sheet",
+        context,
+    )
 
 
 def _load(path: Path, context: Context) -> dict[str, list[list[object]]]:
@@ -95,12 +72,7 @@ def _count_numbers(sheet: list[list[object]]) -> int:
 def _table(sheet: list[list[object]], context: Context) -> Table:
     typed = [cell if isinstance(cell, str) else "" for row in sheet[:HEAD_ROWS] for cell in row]
     decimal = decimal_mark(pa.array(typed), len(sheet[0]), "", context)
-    rows = [[_spell(cell, decimal) for cell in row] for row in sheet]
-
-    def body(start: int, numeric: list[int], decimal: str) -> list[pa.Table]:
-        return [batch_of(rows[start:], len(rows[0]))]
-
-    return Table(take_head(rows), body, decimal=decimal)
+    return table_of([[_spell(cell, decimal) for cell in row] for row in sheet], decimal)
 
 
 def _spell(cell: object, decimal: str) -> str:
@@ -113,39 +85,3 @@ def _spell(cell: object, decimal: str) -> str:
         # Filling a column with times leaves them a few milliseconds short.
         return str(cell.replace(microsecond=0) + datetime.timedelta(seconds=1))
     return str(cell)
-
-
-def _as_channels(parts: dict[str, Part]) -> Part:
-    first, *_ = parts.values()
-    blocks = {title: join_blocks(list(part.blocks)) for title, part in parts.items()}
-    lead, *_ = blocks.values()
-    values = []
-    for title, block in blocks.items():
-        order = _same_curves(lead, block)
-        if order is None or not np.array_equal(parts[title].axis.values, first.axis.values):
-            raise InputError(
-                f"the sheets {listed(list(parts))} differ in their curves or axes, so they are "
-                "not channels of one sample. Pick one with --channel NAME."
-            )
-        values.append(block.values[order])
-    channels = tuple(
-        title if len(part.channels) == 1 else f"{title} {channel}"
-        for title, part in parts.items()
-        for channel in part.channels
-    )
-    joined = replace(lead, values=np.concatenate(values, axis=1))
-    return replace(first, blocks=[joined], channels=channels, attrs={})
-
-
-def _same_curves(lead: Block, block: Block) -> list[int] | None:
-    """Where each of the first sheet's curves stands in another sheet, if all do."""
-    if len(lead.values) != len(block.values):
-        return None
-    if lead.ids is None or block.ids is None:
-        return list(range(len(lead.values)))
-    wanted, found = (names.distinct([n.casefold() for n in ids]) for ids in (lead.ids, block.ids))
-    if set(wanted) == set(found):
-        places = {name: place for place, name in enumerate(found)}
-        return [places[name] for name in wanted]
-    # A few names may have been typed differently.
-    return list(range(len(found))) if np.mean(np.equal(wanted, found)) >= 0.5 else None

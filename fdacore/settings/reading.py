@@ -26,6 +26,8 @@ class Reading(Section):
     """Column that is not signal: its name, or its number from 1; may be repeated."""
     cut: Literal["day", "week", "year"] | None = None
     """Cut long series into one curve for each day, week or year."""
+    stamps: Literal["auto", "start", "end"] = "auto"
+    """Whether a time marks the start or the end of its reading's interval, for --cut."""
     decimal: Literal["auto", "point", "comma"] = "auto"
     """The decimal mark, for files whose numbers all look like 1,234."""
     dates: Literal["auto", "day-first", "month-first"] = "auto"

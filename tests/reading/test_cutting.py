@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fdacore.errors import InputError
+from fdacore.reading.api import read
 
 
 def hourly(start, n_hours, zone=None):
@@ -80,3 +81,81 @@ def test_different_quantities_are_not_mixed(read_text):
 def test_cutting_needs_dates(read_text):
     with pytest.raises(InputError, match="needs dates"):
         read_text("x,y\n1,5\n2,7\n3,6\n", cut="day")
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "start", "step", "cut"),
+    [
+        ("YY,MM,DD,hh,mm", "%Y,%m,%d,%H,%M", "2024-05-01", "30min", "day"),
+        ("YEAR,DOY", "%Y,%j", "2021-01-01", "D", "year"),
+        ("yyyy,mm", "%Y,%m", "2021-01-01", "MS", "year"),
+    ],
+)
+def test_weather_services_date_columns(header, form, start, step, cut, read_text):
+    n_points = {"30min": 48, "D": 365, "MS": 12}[step]
+    times = pd.date_range(start, periods=2 * n_points, freq=step).strftime(form)
+    values = np.arange(2 * n_points) + 0.5
+    curves = read_text([(header, "rain"), *zip(times, values, strict=True)], cut=cut)
+    assert_allclose(curves["signal"], values.reshape(2, -1))
+
+
+@pytest.mark.parametrize("form", ["{day} {hour:02}:00", "{day},{hour}", "{end}"])
+def test_times_that_mark_the_ends_of_intervals(form, write, summary):
+    rows = [("date,hour" if "," in form else "timestamp", "load")] + [
+        (form.format(day=t.date(), hour=t.hour + 1, end=t + pd.Timedelta("1h")), load)
+        for t, load in hourly("2024-05-01", 48).itertuples(index=False)
+    ]
+    curves = read(write(rows), cut="day")
+    assert_allclose(curves["signal"], [curves["time"] + 0.5] * 2)
+    assert read(write(rows), cut="day", stamps="start").sizes["curve"] == 3
+    until_morning = read(write(rows[:9]), **summary(curves).for_new_files.model_dump())
+    assert_allclose(until_morning["time"], np.arange(8))
+
+
+def test_days_follow_the_local_column_beside_utc(read_text):
+    table = hourly("2024-05-01", 48)
+    table.insert(0, "timestamp_utc", table["timestamp"] + pd.Timedelta("5h"))
+    assert read_text(table.to_csv(index=False), cut="day")["signal"].shape == (2, 24)
+
+
+def test_an_error_row_adds_no_point(read_text, summary):
+    text = pd.concat([hourly("2024-05-01", 48).assign(MPRN=n) for n in (7, 8)]).to_csv(index=False)
+    curves = read_text(text + "2024-05-01 15:13:37,Null,7\n", cut="day")
+    assert curves["signal"].shape == (4, 24)
+    assert [dropped.count for dropped in summary(curves).dropped] == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "meters", "is_long"),
+    [
+        ("part{month}.csv", [1], False),
+        ("meter{meter}_2024-0{month}.csv", [1, 2], False),
+        ("{meter}/{month}.csv", [1, 2], False),
+        ("{month}.csv", [1, 2], True),
+    ],
+)
+def test_a_week_that_spans_files_is_one_curve(name, meters, is_long, write, tmp_path):
+    table = pd.concat(
+        hourly("2024-01-22", 21 * 24).assign(meter=m, load=np.arange(21 * 24) * m) for m in meters
+    )
+    files = [
+        name.format(meter=meter, month=time.month)
+        for meter, time in zip(table["meter"], table["timestamp"], strict=True)
+    ]
+    for file, rows in table.groupby(np.array(files)):
+        write(rows.drop(columns=[] if is_long else "meter").to_csv(index=False), file)
+    assert_allclose(read(tmp_path, cut="week")["signal"], table["load"].to_numpy().reshape(-1, 168))
+
+
+def test_files_of_the_same_period_stay_apart(write, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        write(hourly("2024-05-01", 24).to_csv(index=False), name)
+    assert read(tmp_path, cut="day")["signal"].shape == (2, 24)
+
+
+def test_a_sheet_for_each_month(tmp_path):
+    table = hourly("2024-01-29", 168)
+    with pd.ExcelWriter(tmp_path / "load.xlsx") as writer:
+        for month, rows in table.groupby(table["timestamp"].dt.month_name()):
+            rows.to_excel(writer, sheet_name=month, index=False)
+    assert_allclose(read(tmp_path / "load.xlsx", cut="week")["signal"], [table["load"]])

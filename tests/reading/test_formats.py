@@ -148,3 +148,11 @@ def test_broken_files_are_refused_by_name(start, tmp_path):
     (tmp_path / "broken").write_bytes(start + bytes(len(start)))
     with pytest.raises(InputError, match="broken"):
         read(tmp_path / "broken")
+
+
+def test_a_damaged_classic_netcdf_header_is_refused(tmp_path):
+    # One dimension list that claims two billion entries.
+    for version in (1, 2, 5):
+        (tmp_path / "a.nc").write_bytes(b"CDF%c\0\0\0\0\0\0\0\x0a\x7f\xff\xff\xff" % version)
+        with pytest.raises(InputError, match="NetCDF"):
+            read(tmp_path / "a.nc")

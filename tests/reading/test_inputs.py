@@ -72,7 +72,31 @@ def test_different_units_are_refused(write):
 
 def test_files_with_the_same_few_columns_need_a_choice(write, tmp_path):
     for name in ("a.txt", "b.txt"):
-        write([("nm", "Dark", "Reflectance"), *zip(NM, NM * 0, NM / 8, strict=True)], name)
+        write([("nm", "Dark", "Reflectance"), *zip(NM, NM % 3, NM / 8, strict=True)], name)
     with pytest.raises(InputError, match="--channel"):
         read(tmp_path)
     assert_allclose(read(tmp_path, channel="Reflectance")["signal"], [NM / 8] * 2)
+
+
+@pytest.mark.parametrize(
+    "form", ["{hour}:00", "2024-05-1{day} {hour:02}:00", "1{day}.05.2024 {hour}:00"]
+)
+def test_a_folder_of_days_reads_as_its_files_do_alone(form, write, tmp_path):
+    paths = [
+        write(
+            [("time", "kWh"), *((form.format(day=d, hour=h), d + h / 8) for h in range(24))], f"{d}"
+        )
+        for d in range(3)
+    ]
+    signal = read(tmp_path)["signal"]
+    for curve, path in zip(signal, paths, strict=True):
+        alone = read(path)["signal"][0]
+        assert_allclose(curve.sel(time=alone["time"]), alone)
+
+
+def test_the_limit_on_a_union_counts_the_curves_of_all_files(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("fdacore.reading.limits.MAX_GRID_CELLS", 500)
+    for shift in (0.0, 0.5):
+        write([("id", "t", "y"), *((i // 2, i + shift, i) for i in range(20))], f"{shift}.csv")
+    with pytest.raises(InputError, match="20 curves at 40 distinct times"):
+        read(tmp_path)
