@@ -57,6 +57,11 @@ COORDINATE_VIEWS: dict[str, ViewEntry] = {
         _PROFILE,
         {"measures": "slopes", "count": 20, "squash": True},
     ),
+    "curvature-ranks": ViewEntry(
+        "how sharply they bend at each point beside the other curves",
+        _PROFILE,
+        {"measures": "curvatures", "count": 20, "squash": True},
+    ),
     "quantiles": ViewEntry(
         "the range of their values, slopes and curvatures, wherever these occur",
         _PROFILE,

@@ -17,11 +17,9 @@ from fdacore.steps.base import Batch
 
 # Enough samples are drawn to hold this many curves in all, since small ones score erratically.
 _CURVES, _MOST_DRAWS = 500, 6
-# One Gaussian scores about this much in a view that makes no groups of its own.
-_ORDINARY = 0.5
-# Groups must beat chance by this, over the root of the number of curves.
-_MARGIN = 8.0
-_SKEWED_MARGIN = 2.0
+# Groups must beat chance by a margin, over the root of the number of curves. The wide one keeps a
+# sample from one Gaussian whole; curves that are plainly skewed are no such sample.
+_MARGIN, _SKEWED_MARGIN = 9.0, 3.5
 _SKEWED_LEVEL = 1e-3
 
 
@@ -39,20 +37,21 @@ class Chance:
         for cuts in thread_map(imitate, range(min(ceil(_CURVES / size), _MOST_DRAWS))):
             for cut in cuts:
                 scores[cut.view, cut.k].append(cut.score)
-        self._scores = {place: float(np.mean(found)) for place, found in scores.items()}
-        # The margin keeps a sample from one Gaussian whole. Skewed curves are not such a sample.
-        margin = _SKEWED_MARGIN if is_skewed(bench.white("raw")) else _MARGIN
-        self._margin = margin / sqrt(size)
+        self._scores = {place: max(float(np.mean(found)), 0.0) for place, found in scores.items()}
+        self._size, self._skewed = size, is_skewed(bench.white("raw"))
 
     def discounted(self, trial: Trial) -> Trial:
-        """Less whatever chance scores there beyond the ordinary."""
-        artefact = max(self._scores.get((trial.view, trial.k), 0.0) - _ORDINARY, 0.0)
-        return replace(trial, score=trial.score - artefact)
+        """Less what chance scores in the same view at the same k."""
+        return replace(trial, score=trial.score - self._scores.get((trial.view, trial.k), 0.0))
 
     def bar(self, view: str) -> float:
         """The discounted score that groups in this view must pass to count as clear."""
+        return _SKEWED_MARGIN / sqrt(self._size) if self._skewed else self.wide_bar(view)
+
+    def wide_bar(self, view: str) -> float:
+        """Where chance scores high it also varies much, so its best score is asked for again."""
         scores = [score for (own, _), score in self._scores.items() if own == view]
-        return min(max(scores, default=0.0), _ORDINARY) + self._margin
+        return max(scores, default=0.0) + _MARGIN / sqrt(self._size)
 
 
 def is_skewed(white: Floats) -> bool:

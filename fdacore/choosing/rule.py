@@ -1,7 +1,8 @@
 """Settle what the user left at auto. docs/choice.md gives the rule in words."""
 
-from collections.abc import Callable, Hashable, Iterable
-from itertools import product
+import numpy as np
+from scipy.stats import entropy
+from sklearn.metrics import mutual_info_score
 
 from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.choosing.chance import Chance
@@ -15,25 +16,26 @@ from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
 from fdacore.steps.smooth import fit_smooth, fitted_curves, locating_rows
 
-# In both lists the plainest comes first, since the first wins a tie.
+# The plainest comes first, since the first wins a tie.
 VIEWS = (
     "raw",
     "centered",
     "standardized",
     "d2-unit",
     "balanced",
-    "whitened",
     "multiscale",
     "slope-ranks",
+    "curvature-ranks",
     "quantiles",
     "texture",
 )
-METHODS = ("kmeans", "graph")
 MOST_CLUSTERS = 20
 _LEAST_MEAN_SIZE = 3
-_FINALISTS = 3
-# Two groupings whose adjusted Rand index is below this are different answers.
-_DIFFERENT = 0.3
+_SHOWN = 3
+# The adjusted Rand index from which two groupings are much the same.
+_ALIKE = 0.7
+# A different grouping tells less than this share of what there is to know about the chosen one.
+_DIFFERENT = 0.55
 
 
 def choose(sample: Batch, asked: Recipe) -> Choice:
@@ -69,52 +71,68 @@ def _plain(asked: Recipe) -> Recipe:
 
 
 def _decide(bench: Bench) -> Choice:
-    """The graph's cuts settle k and name the best views; the methods then compete in those."""
     asked, chance = bench.recipe, Chance(bench)
-    methods = METHODS if asked.method == "auto" else [asked.method]
-
-    def finished(cuts: Iterable[Trial]) -> list[Trial]:
-        """Each cut's view and k under its best method, best first."""
-        trials = thread_map(lambda pair: bench.with_method(*pair), product(cuts, methods))
-        return _firsts(best_first(map(chance.discounted, trials)), lambda t: (t.view, t.k))
+    cuts = best_first(map(chance.discounted, bench.cuts))
+    ranked = _under_method(bench, chance, cuts)
 
     def offer(trial: Trial) -> Candidate:
         chosen = {"view": trial.view, "method": trial.method, "k": trial.k}
         return Candidate(recipe=asked.model_copy(update=chosen), score=trial.score)
 
-    cuts = best_first(map(chance.discounted, bench.cuts))
-    by_k = _firsts(cuts, lambda cut: cut.k)
-    winner, *beaten = finished([cut for cut in cuts if cut.k == cuts[0].k][:_FINALISTS])
-    others = best_first(beaten + finished(by_k[1:3]))
-    bar = chance.bar(cuts[0].view)
-    evidence = {1: bar} | {cut.k: cut.score for cut in sorted(by_k, key=lambda cut: cut.k)}
-    if asked.k == "auto" and cuts[0].score <= bar:
-        return Choice(
-            recipe=_plain(asked),
-            n_curves=len(bench.curves),
-            score=bar,
-            runners_up=tuple(map(offer, [winner, *others])),
-            k_evidence=evidence,
-        )
-
-    def is_second_answer(trial: Trial) -> bool:
-        clear = trial.score > chance.bar(trial.view)
-        return clear and label_scores(winner.clusters, trial.clusters)["ari"] < _DIFFERENT
-
-    second = list(filter(is_second_answer, finished(list(filter(is_second_answer, cuts))[:1])))
+    evidence = {}
+    if asked.k == "auto":
+        evidence = {1: chance.bar(cuts[0].view)} | {cut.k: cut.score for cut in _best(cuts, "k")}
+    if evidence and cuts[0].score <= evidence[1]:
+        chosen, beaten, second = Candidate(recipe=_plain(asked), score=evidence[1]), ranked, None
+    else:
+        chosen, beaten = offer(ranked[0]), ranked[1:]
+        second = _second_grouping(bench, chance, cuts, ranked[0])
+    # The best other views, and the best other numbers of clusters.
+    shown = [*_best(ranked, "view")[:_SHOWN], *_best(ranked, "k")[:_SHOWN]]
     return Choice(
-        recipe=offer(winner).recipe,
+        recipe=chosen.recipe,
         n_curves=len(bench.curves),
-        score=winner.score,
-        runners_up=tuple(map(offer, others)),
-        k_evidence=evidence if asked.k == "auto" else {},
-        alternative=offer(second[0]) if second else None,
+        score=chosen.score,
+        runners_up=tuple(offer(trial) for trial in beaten if trial in shown),
+        k_evidence=dict(sorted(evidence.items())),
+        alternative=offer(second) if second else None,
     )
 
 
-def _firsts(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[Trial]:
-    """The first trial with each key."""
-    firsts: dict[Hashable, Trial] = {}
-    for trial in trials:
-        firsts.setdefault(key(trial), trial)
+def _under_method(bench: Bench, chance: Chance, cuts: list[Trial]) -> list[Trial]:
+    """The trials to choose from, best first. The best of `cuts` has settled k."""
+    method, leader = bench.recipe.method, cuts[0]
+    if method != "auto":
+        at_k = [cut for cut in cuts if cut.k == leader.k]
+        trials = thread_map(lambda cut: bench.with_method(cut, method), at_k)
+        return best_first(map(chance.discounted, trials))
+    # K-means is plainer and learns from more curves. But it flatters itself on the score, which
+    # rewards compact clusters, so it may only polish what the graph found.
+    polished = chance.discounted(bench.with_method(leader, "kmeans"))
+    if label_scores(leader.clusters, polished.clusters)["ari"] < _ALIKE:
+        return cuts
+    return [best_first([polished, leader])[0], *cuts[1:]]
+
+
+def _second_grouping(
+    bench: Bench, chance: Chance, cuts: list[Trial], chosen: Trial
+) -> Trial | None:
+    """Another view's own best grouping, if it is clear and neither repeats nor refines `chosen`."""
+    for cut in _best(cuts, "view"):
+        if cut.score > chance.wide_bar(cut.view) and _is_different(cut, chosen):
+            second = _under_method(bench, chance, [cut])[0]
+            return second if _is_different(second, chosen) else None
+    return None
+
+
+def _is_different(trial: Trial, chosen: Trial) -> bool:
+    known = mutual_info_score(chosen.clusters, trial.clusters)
+    return bool(known < _DIFFERENT * entropy(np.bincount(chosen.clusters)))
+
+
+def _best(ranked: list[Trial], field: str) -> list[Trial]:
+    """The first trial with each value of the field."""
+    firsts: dict[object, Trial] = {}
+    for trial in ranked:
+        firsts.setdefault(getattr(trial, field), trial)
     return list(firsts.values())

@@ -1,37 +1,37 @@
 """The evidence for a grouping, on one scale for every view and every k."""
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from scipy.special import entr
 
 from fdacore.arrays import Floats, Ints
 from fdacore.methods.graph import Graph
 
-_TEXTURE, _OWN, _BALANCE, _EACH_CLUSTER = 1.5, 0.75, 1.5, 0.05
+# Weights, beside 1 for the bottleneck and for the closest pair.
+_SEPARATION, _IMBALANCE, _EACH_CLUSTER = 1.6, 3.0, 0.06
+# Past this, sizes count as simply uneven, so that a small group that stands well apart can win.
+_MOST_IMBALANCE = 0.5
 MOST_AXES = 10
 _ROWS_AN_AXIS = 10
-# Of the total variance along an axis, a cluster is taken to keep this share at least.
-_LEAST_VARIANCE = 1e-4
+# Clusters are taken to keep this share of the variance along any axis, so no score is infinite.
+_LEAST_VARIANCE = 0.01
+# Distances between clusters, in their own standard deviations. One Gaussian's halves are touching.
+_SAME, _TOUCHING, _FAR = 0.1, 3.0, 20.0
 
 
-def whitened(scores: Floats) -> Floats:
-    """As many of these principal component scores as the rows can support, at variance 1."""
-    leading = scores[:, : np.clip(len(scores) // _ROWS_AN_AXIS, 2, MOST_AXES)]
-    leading = leading - leading.mean(axis=0)
-    return np.asarray(leading / np.maximum(leading.std(axis=0), 1e-12))
+def score(clusters: Ints, k: int, graph: Graph, texture: Floats) -> float:
+    """`graph` is of the view that was clustered; `texture` is the whitened texture view.
 
-
-def separation(white: Floats, clusters: Ints) -> float:
-    """How much better one Gaussian a cluster describes a row than one Gaussian for all, in nats.
-
-    The Gaussians share a covariance. Naming the cluster and fitting its mean are both paid for.
+    Every view's clusters are judged in that same space, or views of few dimensions would win.
     """
-    members = clusters == np.unique(clusters)[:, None]
-    shares = members.mean(axis=1)
-    means = members @ white / members.sum(axis=1, keepdims=True)
-    rows, axes = white.shape
-    within = (1 + _LEAST_VARIANCE) * np.eye(axes) - (means.T * shares) @ means
-    cost = entr(shares).sum() + (len(shares) - 1) * (axes + 1) / rows
-    return float(-np.linalg.slogdet(within)[1] / 2 - cost)
+    own = whitened(graph.points[graph.node_of])
+    return float(
+        bottleneck(graph, k)
+        + np.log(closest_pair(own, clusters) / _TOUCHING)
+        + _SEPARATION * separation(texture, clusters) / np.sqrt(np.log(k))
+        - _IMBALANCE * min(imbalance(clusters, k), _MOST_IMBALANCE)
+        - _EACH_CLUSTER * (k - 2)
+    )
 
 
 def bottleneck(graph: Graph, k: int) -> float:
@@ -40,14 +40,51 @@ def bottleneck(graph: Graph, k: int) -> float:
     return float(np.log(rising[k] / rising[k - 1]))
 
 
-def score(clusters: Ints, k: int, graph: Graph, texture: Floats) -> float:
-    """`graph` is of the view that was clustered; `texture` is the whitened texture view.
+def closest_pair(white: Floats, clusters: Ints) -> float:
+    """The least Mahalanobis distance between two clusters' means."""
+    _, means, between = _moments(white, clusters)
+    within = np.eye(len(between)) - (1 - 1e-6) * between
+    distances = pdist(means, "mahalanobis", VI=np.linalg.inv(within))
+    return float(np.clip(min(distances, default=0.0), _SAME, _FAR))
 
-    Judging every view's clusters in the same texture view keeps a view from marking its own work.
+
+def separation(white: Floats, clusters: Ints) -> float:
+    """How much better one Gaussian a cluster describes a row than one Gaussian for all, in nats.
+
+    The Gaussians share a covariance. Naming the cluster and fitting its mean are both paid for.
     """
-    own = whitened(graph.points[graph.node_of])
-    apart = _TEXTURE * separation(texture, clusters) + _OWN * separation(own, clusters)
+    shares, _, between = _moments(white, clusters)
+    rows, axes = white.shape
+    within = np.eye(axes) - (1 - _LEAST_VARIANCE) * between
+    cost = entr(shares).sum() + (len(shares) - 1) * (axes + 1) / rows
+    return float(-np.linalg.slogdet(within)[1] / 2 - cost)
+
+
+def imbalance(clusters: Ints, k: int) -> float:
+    """0 for k clusters of one size, 1 for a single cluster."""
     entropy = entr(np.bincount(clusters) / len(clusters)).sum()
-    imbalance = 1 - entropy / np.log(k)
-    evidence = bottleneck(graph, k) + apart / np.log(k)
-    return float(evidence - _BALANCE * imbalance - _EACH_CLUSTER * (k - 2))
+    return float(np.sqrt(np.round(1 - entropy / np.log(k), 12).clip(0)))
+
+
+def order_along_line(units: Ints, graph: Graph) -> float:
+    """Log of how much closer on a line of units two neighbours are than any two curves."""
+    places = np.empty(len(graph.points))
+    places[graph.node_of] = units
+    steps = np.mean((places[graph.neighbours] - places[:, None]) ** 2) / 2
+    return float(-np.log(steps / (places.var() or 1.0) + _LEAST_VARIANCE))
+
+
+def whitened(scores: Floats) -> Floats:
+    """As many of these principal component scores as the rows can support, at variance 1."""
+    leading = scores[:, : np.clip(len(scores) // _ROWS_AN_AXIS, 2, MOST_AXES)]
+    leading = leading - leading.mean(axis=0)
+    spreads = leading.std(axis=0)
+    return np.asarray(leading / np.where(spreads > 0, spreads, 1.0))
+
+
+def _moments(white: Floats, clusters: Ints) -> tuple[Floats, Floats, Floats]:
+    """The clusters' shares and means, and the covariance of the means."""
+    members = clusters == np.flatnonzero(np.bincount(clusters))[:, None]
+    shares = members.mean(axis=1)
+    means = members @ white / (shares * len(white))[:, None]
+    return shares, means, (means.T * shares) @ means

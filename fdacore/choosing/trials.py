@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from fdacore.arrays import Floats, Ints
 from fdacore.axes import leading_axes
+from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import INDEX_VIEWS
-from fdacore.choosing.score import MOST_AXES, score, whitened
+from fdacore.choosing.score import MOST_AXES, order_along_line, score, whitened
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
@@ -17,7 +18,7 @@ from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.indices import fit_indices
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     view: str
     method: str
@@ -76,4 +77,6 @@ class Bench:
 
     def _trial(self, view: str, method: str, k: int, clusters: Ints) -> Trial:
         found = score(clusters, k, self._graphs[view], self._texture)
+        if METHODS[method].line_map:
+            found += order_along_line(clusters, self._graphs[view])
         return Trial(view, method, k, clusters, found)

@@ -34,6 +34,7 @@ def _quantiles(signals: Floats, cuts: Sequence[tuple[int, int]]) -> Floats:
 
 _MEASURES: dict[str, Callable[[Floats], Floats]] = {
     "slopes": np.diff,
+    "curvatures": lambda cells: cells @ filters()[4],  # At the middle scale.
     "quantiles": lambda cells: _quantiles(cells @ filters()[:3], [(1, 16)]),
     "texture": lambda cells: _quantiles(cells @ filters(), [(4, 3), (2, 6), (1, 12)]),
 }
