@@ -6,12 +6,7 @@ import numpy as np
 
 from fdacore.arrays import Floats
 from fdacore.reading import names
-from fdacore.reading.axes import (
-    as_numbers,
-    counts_up,
-    is_ordered,
-    read_labels,
-)
+from fdacore.reading.axes import as_numbers, counts_up, is_even, is_ordered, read_labels
 from fdacore.reading.context import Context
 from fdacore.reading.grid import LEADING, Grid
 from fdacore.reading.headers import AxisRow, names_row
@@ -42,7 +37,7 @@ class AxisColumn:
             self.ordered and (self.rank > 0 or not is_counter),
             self.rank,
             not is_counter,
-            self.is_time or self.name in names.MAYBE_TIME,
+            self.is_time or self.name in names.DATE or self.name in names.MAYBE_TIME,
             int(np.count_nonzero(np.diff(self.values))),  # `hour` changes more often than `day`.
             "visit" not in name,  # It only counts.
             name in ("day", "days", "week", "weeks", "months"),  # Time in a study, before age.
@@ -73,14 +68,28 @@ def find_axis_column(grid: Grid, row: AxisRow | None, context: Context) -> AxisC
         if is_other and not names.axis_rank(name):
             continue
         column = _axis_column(grid, place, name, start, context)
-        # An unnamed axis comes first, or just after a row counter or the ids.
+        # An unnamed axis comes first, just after a row counter or the ids, or among named curves.
+        is_only_unnamed = (
+            header is not None and not name and (grid.text[header, filled] == "").sum() == 1
+        )
         leads = all(counts_up(other.values) for other in found) and position < 2
-        if column and (column.rank or (column.ordered and leads)):
-            found.append(column)
+        if column and (column.rank or (column.ordered and (leads or is_only_unnamed))):
+            found += [] if _is_like_next(grid, column, header, start) else [column]
     is_cut = bool(context.reading.cut)
     if not is_cut and not row and any(column.is_elapsed for column in found):
         found = [column for column in found if not column.is_time]  # Visits' dates line up no one.
     return max(found, key=lambda column: column.merit(len(filled) == 2, is_cut), default=None)
+
+
+def _is_like_next(grid: Grid, column: AxisColumn, header: int | None, start: int) -> bool:
+    """Whether a rising column is just a growth curve, with the next one's name and range."""
+    pair = slice(column.place, column.place + 2)
+    if header is None or column.rank or not column.name or is_even(column.values):
+        return False
+    values = grid.numbers[start:, pair]
+    gaps = np.abs(np.diff(values, axis=1))
+    is_close = (gaps < np.ptp(column.values) / 2).sum() > 0.8 * len(column.values)
+    return bool(is_close) and names.are_alike(list(grid.text[header, pair]))
 
 
 def _axis_column(

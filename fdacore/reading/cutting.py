@@ -1,14 +1,17 @@
 """Where each moment falls in its day, week or year."""
 
+from itertools import pairwise
+
 import cftime
 import numpy as np
 
 from fdacore.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading.context import Context
-from fdacore.reading.parts import Array, Axis
+from fdacore.reading.parts import Array, Axis, Part
 
 _DAY = np.timedelta64(1, "D")
+_MAX_OVERLAP = 0.1
 
 
 def periods_of(axis: Axis, context: Context) -> tuple[Ints, Array, Axis]:
@@ -33,6 +36,20 @@ def periods_of(axis: Axis, context: Context) -> tuple[Ints, Array, Axis]:
     else:
         within = Axis(np.round(days, 9), "time", "d", f"time of {cut}")
     return period, names.astype(str).astype(object), within
+
+
+def follow_on(parts: list[Part]) -> bool:
+    """Whether there are several dated parts, and each starts about where one ends, or later."""
+    spans = []
+    for part in parts:
+        if part.axis.is_calendar:
+            spans.append((part.axis.values.min(), part.axis.values.max()))
+        elif part.readings and part.readings.span:
+            spans.append(part.readings.span)
+    return len(spans) == len(parts) > 1 and all(
+        start < later and end - later <= _MAX_OVERLAP * min(end - start, last - later)
+        for (start, end), (later, last) in pairwise(sorted(spans))
+    )
 
 
 def _interval_starts(moments: Array, context: Context) -> Array:

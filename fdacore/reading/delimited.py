@@ -19,7 +19,7 @@ _SAMPLE_BYTES = 1 << 18
 _BLOCK_CHARS = 1 << 24
 _NO_DELIMITER = "\x1f"
 """Stands as the delimiter of a table of one column."""
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def encoding_of(path: Path) -> str:
@@ -28,12 +28,10 @@ def encoding_of(path: Path) -> str:
     if len(sample) == _SAMPLE_BYTES:  # It may end inside a character.
         sample = sample.rstrip(bytes(range(128, 256)))
     # The first encoding that fits wins: tables hold too little prose to be judged as language.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         sample, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS
-    ).best()
-    if match is None:
-        raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as UTF-8 CSV.")
-    return match.encoding.replace("utf_8", "utf_8_sig")
+    )
+    return matches[0].encoding.replace("utf_8", "utf_8_sig")
 
 
 def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
@@ -43,8 +41,9 @@ def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
     sniffer = csv.Sniffer()
     delimiters = ("\t;| ," if decimal == "comma" else "\t;|, ") + _NO_DELIMITER
     sniffer.preferred = list(delimiters)
-    line = _line_of_data(lines[:HEAD_ROWS]) + _NO_DELIMITER
-    delimiter = sniffer.sniff(line, delimiters).delimiter
+    delimiter = sniffer.sniff(
+        _some_numbers(lines[:HEAD_ROWS]) + _NO_DELIMITER, delimiters
+    ).delimiter
     numbered = _rows(lines, delimiter)
     ends = [0]
 
@@ -72,15 +71,20 @@ def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
     return Table(head, body, delimiter)
 
 
-def _line_of_data(lines: list[str]) -> str:
-    """A line that is no title, header or note: one that a typical digit stands in."""
+def _some_numbers(lines: list[str]) -> str:
+    """The longest run of numbers in a typical line of data, away from titles and free text."""
     digits = np.array([sum(map(line[:2000].count, "0123456789")) for line in lines], dtype=int)
     if not digits.any():
         raise InputError("it holds no numbers." if "".join(lines).strip() else "it is empty.")
     order = np.argsort(digits, kind="stable")
-    middle = np.searchsorted(np.cumsum(digits[order]), digits.sum() / 2)
-    typical: list[str] = [lines[row][:2000].strip() for row in order[middle : middle + 5]]
-    return min(typical, key=lambda line: sum(map(str.isalpha, line)))
+    line = lines[order[np.searchsorted(np.cumsum(digits[order]), digits.sum() / 2)]]
+    runs: list[str] = re.findall(r'[-+.:/\d"\t;|, ]+', line[:2000].strip())
+    return max(runs, key=_count_breaks, default="")
+
+
+def _count_breaks(run: str) -> tuple[int, int]:
+    """Marks just before a number, and then all marks and spaces."""
+    return len(re.findall(r'[\t;|,][-+."\d]', run)), len(re.findall(r"[\t;|, ]", run))
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

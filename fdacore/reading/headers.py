@@ -101,8 +101,9 @@ def _with_caption(grid: Grid, row: int, labels: Labels) -> Labels:
         return replace(labels, axis=captioned(labels.axis, above))
     corner = grid.text[row, 0]
     below = grid.numbers[row + 1 :, 0]
-    over_ids = grid.is_word[row + 1 :, 0].any() or counts_up(below[~np.isnan(below)])
-    is_caption = names.is_spectral(corner) or (corner in names.TIME and grid.is_word[-1, 0])
+    over_words = 2 * grid.is_word[row + 1 :, 0].sum() > (~np.isnan(below)).sum()
+    over_ids = over_words or counts_up(below[~np.isnan(below)])
+    is_caption = names.is_spectral(corner) or (corner in names.TIME and over_words)
     if (
         over_ids
         and is_caption

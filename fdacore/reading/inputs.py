@@ -20,7 +20,7 @@ from fdacore.reading.netcdf import read_netcdf
 from fdacore.reading.parquet import open_parquet
 from fdacore.reading.parts import Part
 from fdacore.reading.readings import cut_part
-from fdacore.reading.sections import read_blocks
+from fdacore.reading.stacked import read_blocks
 from fdacore.reading.tables import read_table
 from fdacore.reading.workbook import read_workbook
 
@@ -44,7 +44,8 @@ def read_inputs(paths: Sequence[Path], context: Context) -> list[Input]:
     if len({one.name for one in inputs}) < len({one.path for one in inputs}):
         inputs = [replace(one, name=one.path.as_posix()) for one in inputs]
     _refuse_repeated_columns(inputs, context)
-    return [replace(one, part=_finished(one, len(inputs) == 1, context)) for one in inputs]
+    is_alone = len({one.path for one in inputs}) == 1
+    return [replace(one, part=_finished(one, is_alone, context)) for one in inputs]
 
 
 def _read_path(path: Path, context: Context) -> Iterator[Input]:
@@ -80,6 +81,8 @@ def _read_file(path: Path, context: Context) -> list[Part]:
         return read_table(survey(open_parquet(path), context), context)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(path, context)
+    if re.search(rb"[\x01-\x08]", start) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
     encoding = encoding_of(path)
     if re.search(rb"(?i)##\s*TITLE\s*=", start):
         text = path.read_text(encoding, errors="replace")

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from fdacore.reading.context import Context
+from fdacore.reading.cutting import follow_on
 from fdacore.reading.dates import MONTHS
 from fdacore.reading.inputs import Input
 from fdacore.reading.parts import Readings
@@ -18,7 +18,6 @@ from fdacore.reading.readings import gather
 _PERIOD = re.compile(
     rf"(?i)(?<!\d)(19|20)\d\d([-_.]?\d\d){{0,4}}(?!\d)|(?<![a-z])({'|'.join(MONTHS)})[a-z]*"
 )
-_MAX_OVERLAP = 0.1
 
 
 def join_series(inputs: list[Input], context: Context) -> list[Input]:
@@ -34,23 +33,15 @@ def join_series(inputs: list[Input], context: Context) -> list[Input]:
         meters: dict[str, list[Input]] = defaultdict(list)
         for one in folder:
             meters[_PERIOD.sub("", PurePath(one.name).stem)].append(one)
-        for group in [folder] if _follow_on(folder) else filter(_follow_on, meters.values()):
+        for group in [folder] if follow_on([one.part for one in folder]) else meters.values():
             joined |= dict(zip(map(id, group), _joined(group, context), strict=True))
     return [joined.get(id(one), one) for one in inputs]
 
 
-def _follow_on(inputs: list[Input]) -> bool:
-    """Whether there are several files, and each starts about where another ends, or later."""
-    spans = sorted(r.span for one in inputs if (r := one.part.readings) and r.span)
-    return len(spans) > 1 and all(
-        start < next_start
-        and end - next_start <= _MAX_OVERLAP * min(end - start, last - next_start)
-        for (start, end), (next_start, last) in pairwise(spans)
-    )
-
-
 def _joined(inputs: list[Input], context: Context) -> list[Input]:
-    """The same inputs, with all their curves in the first if any curve spans two."""
+    """The same inputs, with all their curves in the first if they follow on and share some."""
+    if not follow_on([one.part for one in inputs]):
+        return inputs
     pieces = [one.part.readings for one in inputs if one.part.readings]
     ids = np.concatenate([piece.ids for piece in pieces if piece.ids is not None])
     curve, distinct = pd.factorize(ids, sort=True)
@@ -63,12 +54,8 @@ def _joined(inputs: list[Input], context: Context) -> list[Input]:
         for one, piece in zip(inputs, pieces, strict=True)
     ]
     table = pd.concat(tables, ignore_index=True).groupby(curve).first()
-    columns = {
-        str(name): column.to_numpy()
-        if column.dtype.kind == "f"
-        else column.to_numpy(object, na_value="")
-        for name, column in table.items()
-    }
+    texts = table.select_dtypes(exclude="float").fillna("")
+    columns = {name: (texts if name in texts else table)[name].to_numpy() for name in table.columns}
     curves = np.split(curve, np.cumsum([len(table) for table in tables]))
     offsets = np.cumsum([0, *(len(piece.axis.values) for piece in pieces)])
     readings = Readings(

@@ -144,6 +144,8 @@ def _without_header(grid: Grid, column: AxisColumn | None) -> bool | None:
     if column is None:
         is_tall = values.shape[0] > values.shape[1]
         return None if down and not across and is_tall else True
+    if numeric.sum() > min(_PERIODS_IN_A_DAY) and 19e6 < column.values.min() < 21e6:
+        return None  # A date such as 20240131, and then a day's readings or those of many meters.
     if not counts_up(column.values):
         return across and not down and not is_even(column.values)
     return across if across != down else None

@@ -118,8 +118,6 @@ def _value_columns(
         if not (column.name in names.BOOKKEEPING or column.name in names.GROUP)
         if not (place == 0 and counts_up(column.data))
     }
-    if not numeric:
-        raise InputError("no column of numbers is left for the values. Name one with --channel.")
     named = [place for place, column in numeric.items() if column.name in names.QUANTITY]
     if has_pivot and named:
         return named
@@ -128,6 +126,8 @@ def _value_columns(
         for place, column in numeric.items()
         if place in named or not (_is_second_time(column) or _fact(column, series) is not None)
     ]
+    if not varying and (not numeric or _is_second_time(numeric[max(numeric)])):
+        raise InputError("no column of numbers is left for the values. Name one with --channel.")
     return varying or [max(numeric)]
 
 

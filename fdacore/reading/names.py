@@ -29,15 +29,16 @@ WAVENUMBER = Words(r"wave.?num\w* wellenzahl\w* raman.?shift", "wn cm.1 1.cm")
 TIME = Words(
     r"times? time.?stamps? date.?time dates? datum zeit\w* uhrzeit fecha tiempo temps tijd "
     "elapsed 时间 時間 日期 日時 время дата",
-    "t ts dt utc tstp data hora heure",
+    "yyyymmdd t ts dt utc tstp data hora heure",
 )
 # These can be an axis, but are just as often a fact about a curve.
 MAYBE_TIME = Words(
     "",
     r"(age|year|month|week|day|hour|minute|min|second|sec|visit|jahr|tag|stunde)s?(.of.\w+)? "
-    r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh hr doy period timepoint "
+    r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh doy period timepoint "
     "study.day ady a?visit.?n(o|um|umber)?",
 )
+DATE = Words("date datum date.?time time.?stamp yyyymmdd")
 ELAPSED = Words("", r"(days|weeks|months|years)(.\w+)* age(.\w+)* study.day ady")
 MAYBE_AXIS = Words(
     "",
@@ -48,7 +49,7 @@ ID = Words(
     r"id ids identifier \w{3,}(?<!ac)(?<!lip)(?<!sol)(?<!qu)(?<!flu)(?<!hum)(?<!gr)(?<!val)id",
     r"(sample|subject|patient|participant|child|animal|curve|series|spectrum|station|site|location|"
     r"meter|sensor|device|customer|household|well|file|gene|probe|individual|person|specimen)s?"
-    r"(.?(name|no|nr|number|code))? names? pid uid sid mpan mprn nmi .*serial.(no|number)",
+    r"(.?(name|no|nr|number|code))? names? stn pid uid sid mpan mprn nmi .*serial.(no|number)",
 )
 GROUP = Words(
     "",
@@ -60,7 +61,7 @@ QUANTITY = Words(
     r"values?\d* absorbance transmittance reflectance intensity counts signal",
     "y abs a r t od od.?600 load kwh kw reading response aval",
 )
-BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row index.level.\d+")
+BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row record index.level.\d+")
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
 TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"
 SPREAD_ROW = r"(?i)^(sd|se|sem|std|st ?dev|median|min|max|cv|n)\.?:?$"

@@ -2,37 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import dropwhile, takewhile
 
 import numpy as np
 
 from fdacore.errors import InputError
-from fdacore.reading import cells, names
+from fdacore.reading import names
 from fdacore.reading.axes import as_numbers
 from fdacore.reading.context import Context, located
-from fdacore.reading.grid import Grid, survey
-from fdacore.reading.parts import Array, Axis, Block, Part, join_blocks
+from fdacore.reading.cutting import follow_on
+from fdacore.reading.parts import Axis, Block, Part, join_blocks
 from fdacore.reading.summary import listed
-from fdacore.reading.table import Table, table_of
-from fdacore.reading.tables import read_table
 
-_MIN_BLOCK_ROWS = 4
 _MINOR = 0.25
 """A sheet with under this share of the fullest sheet's numbers holds notes, not curves."""
-
-
-def read_blocks(table: Table, context: Context) -> list[Part]:
-    """The curves of a table, which may be several: a plate reader writes one for each signal."""
-    grid = survey(table, context)
-    blocks = _blocks(grid)
-    if not blocks:
-        return read_table(grid, context)
-    return read_sections(
-        dict.fromkeys(blocks, 1),
-        lambda title, record: read_table(survey(blocks[title], record), record),
-        "block",
-        context,
-    )
 
 
 def read_sections(
@@ -57,82 +39,40 @@ def read_sections(
         context.repeat(record)
     for title in titles:
         context.drop(title not in found, kind, "not chosen, or with few numbers", title)
-    parts = found[chosen[0]] if len(found) == 1 else _together(found, kind, context)
-    if not parts:
-        raise InputError(
-            f"the {kind}s {listed(chosen)} differ in their curves or axes, so they are "
-            "not channels of one sample. Pick one with --channel NAME."
-        )
-    return parts
-
-
-def _together(found: dict[str, list[Part]], kind: str, context: Context) -> list[Part]:
-    """Sections as a curve each, as channels, or as stretches of one series; else nothing."""
-    if any(len(parts) > 1 for parts in found.values()):
-        return []
-    parts = {title: part for title, (part,) in found.items()}
-    blocks = [join_blocks(list(part.blocks)) for part in parts.values()]
-    lead, *_ = parts.values()
-    if _are_lone_curves(blocks) and not (lead.axis.is_calendar or context.reading.cut):
-        named = [replace(b, ids=np.array([title])) for title, b in zip(parts, blocks, strict=True)]
-        return [
-            replace(part, layout=f"one curve a {kind}", blocks=[block])
-            for part, block in zip(parts.values(), named, strict=True)
-        ]
-    if channels := _as_channels(parts, blocks, kind, context):
+    if len(found) == 1:
+        return found[chosen[0]]
+    if channels := _as_channels(found, kind, context):
         return [channels]
-    return list(parts.values()) if context.reading.cut else []
+    if context.reading.cut and follow_on(parts := [p for own in found.values() for p in own]):
+        return parts  # A sheet for each month, say. They are joined once cut.
+    is_asked = len(asked) > len(columns)
+    if not (is_asked or _are_lone_curves(found)):
+        raise InputError(
+            f"the {kind}s {listed(chosen)} differ in their curves or axes, so they are not "
+            "channels of one sample. Pick one with --channel NAME, or name several to read "
+            "the curves of each."
+        )
+    context.learnt["channel"] = columns
+    return [_titled(part, title, kind) for title, parts in found.items() for part in parts]
 
 
-def _blocks(grid: Grid) -> dict[str, Table]:
-    """The tables that stand below one another, by title, if there are several."""
-    if not _block_starts(grid.text):
-        return {}
-    batches = grid.table.body(0, [], grid.decimal)
-    text = np.vstack([np.transpose([cells.strings(c) for c in batch.columns]) for batch in batches])
-    starts = _block_starts(text)
-    titles = names.distinct([title or f"block {n}" for n, title in enumerate(starts.values(), 1)])
-    tables = (table_of(rows.tolist(), grid.decimal) for rows in np.split(text, list(starts)[1:]))
-    return dict(zip(titles, tables, strict=False))
-
-
-def _block_starts(text: Array) -> dict[int, str]:
-    """Each block's first row and title, where a header that names the axis recurs under titles.
-
-    A header that recurs with no title comes from files that were joined, and starts no block.
-    """
-    n_filled = (text != "").sum(axis=1)
-    is_long = 2 * n_filled > n_filled.max()
-    for column in text.T[:2]:
-        caption = next((c for c in column[is_long][:10] if names.axis_rank(c) > 1), None)
-        starts = {}
-        for header in np.flatnonzero(is_long & (column == caption)):
-            # A row of cycle numbers may stand between the title and the header.
-            end = start = header - (header > 0 and is_long[header - 1])
-            while start and not is_long[start - 1]:
-                start -= 1
-            if n_filled[start:end].any():
-                starts[int(start)] = _title(text[start:end])
-            elif not starts:
-                starts[0] = ""
-        if len(starts) > 1 and np.diff(list(starts)).min() > _MIN_BLOCK_ROWS:
-            return starts
-    return {}
-
-
-def _title(rows: Array) -> str:
-    """The first of the lines of one cell with which these rows end."""
-    lines = [row[row != ""] for row in rows]
-    upward = dropwhile(lambda line: not len(line), reversed(lines))
-    return str(["", *(line[0] for line in takewhile(lambda line: len(line) == 1, upward))][-1])
-
-
-def _are_lone_curves(blocks: list[Block]) -> bool:
-    """Whether each table holds one curve, and they are not all the same named curve."""
-    ids = {None if block.ids is None else block.ids[0] for block in blocks}
-    return all(block.values.shape[:2] == (1, 1) for block in blocks) and (
-        None in ids or len(ids) > 1
+def _titled(part: Part, title: str, kind: str) -> Part:
+    """The part with its section's title as a column, and as the id of a lone curve."""
+    block = join_blocks(list(part.blocks))
+    ids = np.array([title]) if len(block.values) == 1 and block.ids is None else block.ids
+    columns = block.columns | {kind: np.full(len(block.values), title)}
+    return replace(
+        part, blocks=[Block(block.values, ids, columns)], is_text=part.is_text | {kind: True}
     )
+
+
+def _are_lone_curves(found: dict[str, list[Part]]) -> bool:
+    """Whether each section holds one undated curve, and they are not all the same named curve."""
+    parts = [part for parts in found.values() for part in parts]
+    blocks = [block for part in parts for block in part.blocks]
+    ids = {None if block.ids is None else tuple(block.ids) for block in blocks}
+    is_lone = all(block.values.shape[:2] == (1, 1) for block in blocks)
+    return is_lone and not parts[0].axis.is_calendar and (None in ids or len(ids) > 1)
 
 
 def _is_near(axis: Axis, lead: Axis) -> bool:
@@ -143,9 +83,12 @@ def _is_near(axis: Axis, lead: Axis) -> bool:
     return bool(np.abs(own - other).max() < np.median(np.abs(np.diff(other))))
 
 
-def _as_channels(
-    parts: dict[str, Part], blocks: list[Block], kind: str, context: Context
-) -> Part | None:
+def _as_channels(found: dict[str, list[Part]], kind: str, context: Context) -> Part | None:
+    """The sections as channels, if they have the same curves on the same axis."""
+    if _are_lone_curves(found) or any(len(parts) > 1 for parts in found.values()):
+        return None
+    parts = {title: part for title, (part,) in found.items()}
+    blocks = [join_blocks(list(part.blocks)) for part in parts.values()]
     (lead_title, lead), *_ = parts.items()
     values = []
     for part, block in zip(parts.values(), blocks, strict=True):

@@ -13,7 +13,6 @@ from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis
 from fdacore.reading.tall import Column, leading
 
-_DATE = names.Words("date datum date.?time time.?stamp")
 _HOUR = names.Words("period interval slot", "hour hr h hh hour.ending stunde hora heure")
 _DATE_PARTS = {
     "year": names.Words("", "year yyyy yy yr jahr"),
@@ -45,7 +44,7 @@ def read_times(
 def _read_column(column: Column, caption: str, decimal: str, context: Context) -> tuple[Ints, Axis]:
     codes, distinct = column.coded()
     if column.texts is None:
-        are_dates = bool(context.reading.cut) or caption in _DATE
+        are_dates = bool(context.reading.cut) or caption in names.DATE
         axis = (
             dates.coded_dates(distinct, are_dates) if are_dates or caption in names.TIME else None
         )
@@ -68,11 +67,11 @@ def _split_date(
     columns: dict[int, Column], place: int, context: Context
 ) -> tuple[Ints, Axis, list[int]] | None:
     """Moments that are spread over columns: year, month, day, hour and minute."""
-    numeric = {p: column for p, column in leading(columns).items() if column.texts is None}
+    numeric = {p: c for p, c in leading(columns).items() if c.texts is None}
     places: dict[str, int] = {}
     for part, family in _DATE_PARTS.items():
         free = [p for p, c in numeric.items() if c.name in family and p not in places.values()]
-        if free:
+        if free and not (columns[free[0]].data % 1 > 0).any():  # `mm` may be rain.
             places[part] = free[0]
     # Left uncut, a table of years and months has a curve for each year.
     is_dated = {"month", "day"} <= places.keys() or (

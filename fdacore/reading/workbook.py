@@ -17,7 +17,8 @@ from fdacore.reading.cells import decimal_mark
 from fdacore.reading.context import Context
 from fdacore.reading.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES
 from fdacore.reading.parts import Part
-from fdacore.reading.sections import read_blocks, read_sections
+from fdacore.reading.sections import read_sections
+from fdacore.reading.stacked import read_blocks
 from fdacore.reading.table import HEAD_ROWS, Table, table_of
 
 

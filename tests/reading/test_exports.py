@@ -188,3 +188,36 @@ def test_a_netcdf_axis_may_have_another_name_than_its_dimension(tmp_path):
     data = xr.Dataset({"a": (("sample", "x"), VALUES)}, {"wavenumber": ("x", 400 + STEPS)})
     data.to_netcdf(tmp_path / "a.nc")
     assert_allclose(read(tmp_path / "a.nc")["wavenumber"], 400 + STEPS)
+
+
+def test_sheets_of_different_samples_are_read_together_when_named(tmp_path):
+    header, *rows = in_rows(["id", *STEPS])
+    path = workbook(tmp_path / "a.xlsx", {"cal": [header, *rows[:3]], "val": [header, *rows[3:]]})
+    with pytest.raises(InputError, match="name several"):
+        read(path)
+    curves = read(path, channel=("cal", "val"))
+    assert_allclose(curves["signal"], VALUES)
+    assert list(curves["sheet"].values) == ["cal", "cal", "cal", "val"]
+
+
+@pytest.mark.parametrize("text", ["sp|P01|X", "Malus 'Gala' 2", "dry; old", "サンプル、テスト"])
+def test_free_text_misleads_neither_the_sniffer_nor_the_decoder(text, write):
+    rows = [["id", *STEPS], *([text, *row] for row in VALUES)]
+    assert_allclose(read(write(rows, encoding="cp932"))["signal"], VALUES)
+
+
+@pytest.mark.parametrize("has_ages", [True, False])
+def test_a_growth_curve_is_not_taken_for_the_axis(has_ages, read_text):
+    heights = 70 + 3 * np.arange(4)[:, None] + np.sqrt(STEPS + 1).round(2) * 20
+    rows = [["boy1", "boy2", "boy3", "boy4", ""], *zip(*heights, STEPS**2, strict=True)]
+    assert_allclose(read_text([row[: 4 + has_ages] for row in rows])["signal"], heights)
+
+
+def test_a_long_table_without_its_values_is_refused(read_text):
+    with pytest.raises(InputError, match="no column of numbers"):
+        read_text(visits("id,visit,week,y", lambda i, j, y: [i, j + 1, WEEKS[j], ""]))
+
+
+def test_heart_rate_is_no_time(read_text):
+    curves = read_text(visits("id,week,HR,SBP", lambda i, j, y: [i, WEEKS[j], y, 2 * y]))
+    assert list(curves["channel"].values) == ["HR", "SBP"]
