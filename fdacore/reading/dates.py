@@ -1,5 +1,6 @@
 """Dates and clock times, as people and programs write them."""
 
+import contextlib
 import re
 from dataclasses import replace
 
@@ -32,7 +33,10 @@ _DAY = np.timedelta64(1, "D")
 
 def moments(cells: Array, context: Context) -> Axis | None:
     """An axis of dates, or of hours if the cells are mostly clock times; None if neither."""
-    found = pc.extract_regex(pa.array(cells, pa.string()), MOMENT)
+    text = pa.array(cells, pa.string())
+    with contextlib.suppress(pa.ArrowInvalid):  # Plain ISO dates, many times faster.
+        return Axis(np.asarray(text.cast(pa.timestamp("us"))), "time")
+    found = pc.extract_regex(text, MOMENT)
     none = pa.scalar(None, pa.string())
     fields = {
         field.name: pc.if_else(pc.equal(values, pa.scalar("")), none, values)
@@ -52,6 +56,7 @@ def moments(cells: Array, context: Context) -> Axis | None:
 
 
 def duration(hours: Floats) -> Array:
+    hours = np.where(np.abs(hours) < 1e9, hours, np.nan)  # More would overflow.
     return np.round(hours * 3.6e9).astype("timedelta64[us]")
 
 

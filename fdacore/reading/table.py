@@ -9,7 +9,7 @@ import pyarrow as pa
 from fdacore.errors import InputError
 from fdacore.reading.limits import MAX_SHEET_CELLS
 
-HEAD_ROWS = 1000
+HEAD_ROWS = 3000
 HEAD_CELLS = 100_000
 MIN_HEAD_ROWS = 12
 

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fdacore.errors import InputError
 from fdacore.reading.api import read
+from fdacore.reading.table import HEAD_ROWS
 
 
 def series(times, values, delimiter=";"):
@@ -131,7 +132,7 @@ def test_any_table_is_read_or_refused(rows, tmp_path_factory):
 
 @pytest.mark.parametrize("late", [["1,234", "0,5"], ["1.234", "0.5"]])
 def test_decimals_that_start_after_the_head(late, read_text):
-    curves = read_text(series(range(1502), [0] * 1500 + late))
+    curves = read_text(series(range(HEAD_ROWS + 2), [0] * HEAD_ROWS + late))
     assert_allclose(curves["signal"][0, -2:], [1.234, 0.5])
 
 

@@ -100,3 +100,11 @@ def test_the_limit_on_a_union_counts_the_curves_of_all_files(write, tmp_path, mo
         write([("id", "t", "y"), *((i // 2, i + shift, i) for i in range(20))], f"{shift}.csv")
     with pytest.raises(InputError, match="20 curves at 40 distinct times"):
         read(tmp_path)
+
+
+def test_chunks_are_stacked_in_order(write, monkeypatch):
+    monkeypatch.setattr("fdacore.reading.limits.CHUNK_VALUES", 2 * len(NM))
+    curves = read(*(write(line(NM, slope), f"{slope}.csv") for slope in range(1, 6)))
+    assert_allclose(curves["signal"], np.outer(range(1, 6), NM))
+    assert "".join(curves["curve"].values) == "12345"
+    assert curves["wavelength"].attrs["units"] == "nm"
