@@ -44,7 +44,7 @@ def trial(recipe: dict[str, object], training: Floats, held_out: Floats) -> dict
     def judged(values: Floats) -> tuple[float, bool]:
         signal = bare_signal(as_curves(values)).assign_coords(curve=np.arange(len(values)))
         found = model.apply(Batch(signal))
-        drift = find_drift(model, found["coefficients"].to_numpy(), found["cluster"].to_numpy())
+        drift = find_drift(model, found)
         return float((found["novelty"] > 1).mean()), bool(drift)
 
     batch, spread = held_out[:BATCH], training.std(axis=0).mean()

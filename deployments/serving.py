@@ -5,16 +5,17 @@ import signal
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 from uuid import UUID
 
 from filelock import FileLock, Timeout
 from prefect import get_client, serve
+from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
 from prefect.schedules import Schedule
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
@@ -60,12 +61,12 @@ def serve_flows(
             where = [f"Using the Prefect server at {url}"]
         else:
             wanted = DEFAULT_PORT if port is None else port
-            server = running.enter_context(ui_server(wanted, partial(_deployments, name, {}, {})))
+            server = running.enter_context(ui_server(wanted, _flows))
             running.enter_context(ending_with_server(server.port))
             running.enter_context(using(server))
             os.environ[SERVER_VARIABLE] = server.port
             where = [f"UI: {server.url}", f"Log in with the line in {password_file()}"]
-        deployments = _deployments(name, parameters, schedules)
+        deployments = list(_deployments(name, parameters, schedules))
         ids = [deployment.apply() for deployment in deployments]
         _clear_backlog(ids, started)
         _mark_dead_runs(ids if url else None, started)
@@ -94,19 +95,37 @@ def _alone(name: str) -> Iterator[None]:
         yield
 
 
+def _flows() -> dict[str, Any]:
+    return {key: resolve_name(f"fdacore.flows.{path}") for key, path in FLOWS.items()}
+
+
 def _deployments(
     name: str, parameters: Mapping[str, dict[str, Any]], schedules: Mapping[str, Schedule]
-) -> list[RunnerDeployment]:
-    return [
-        resolve_name(f"fdacore.flows.{path}").to_deployment(
-            name,
-            parameters=parameters.get(key),
-            schedules=[schedules[key]] if key in schedules else [],
-            paused=False,
-            entrypoint_type=EntrypointType.MODULE_PATH,
+) -> Iterator[RunnerDeployment]:
+    for key, flow in _flows().items():
+        own = {
+            "parameters": parameters.get(key),
+            "schedules": [schedules[key]] if key in schedules else [],
+        }
+        # The command line has nothing to say of the other flows, so what was set in the UI stays.
+        if not FLOWS[key].startswith("inbox:"):
+            own |= _as_it_stands(f"{flow.name}/{name}")
+        yield flow.to_deployment(
+            name, paused=False, entrypoint_type=EntrypointType.MODULE_PATH, **own
         )
-        for key, path in FLOWS.items()
+
+
+def _as_it_stands(deployment: str) -> dict[str, Any]:
+    with get_client(sync_client=True) as client:
+        try:
+            found = client.read_deployment_by_name(deployment)
+        except ObjectNotFound:
+            return {}
+    kept = {"schedule", "active", "parameters", "slug"}
+    schedules = [
+        DeploymentScheduleCreate(**one.model_dump(include=kept)) for one in found.schedules
     ]
+    return {"parameters": found.parameters, "schedules": schedules}
 
 
 def _clear_backlog(deployments: list[Any], before: datetime) -> None:

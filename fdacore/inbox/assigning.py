@@ -28,8 +28,8 @@ def assign_due(record: Record) -> None:
             _assign(record, model, version, due[span])
 
 
-def smooth_pieces(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Piece], Batch]]:
-    """Bundles of pieces, and their curves smoothed: each on its own axis, as if it came alone."""
+def apply_to(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Piece], xr.Dataset]]:
+    """Bundles of pieces, with what the model computes. Each is smoothed on its own axis."""
     for bundle in bundles(pieces):
         alike = groupby(bundle, lambda piece: (piece.kind, piece.axis.tobytes()))
         parts = [_smooth(model, list(group)) for _, group in alike]
@@ -37,7 +37,9 @@ def smooth_pieces(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[
             name: (variable.dims, np.concatenate([part.variables[name].data for part in parts]))
             for name, variable in parts[0].variables.items()
         }
-        yield bundle, Batch(xr.Dataset(data), {"smooth": model.steps["smooth"]})
+        smoothed = Batch(xr.Dataset(data), {"smooth": model.steps["smooth"]})
+        later = (model.steps[name] for name in STEP_NAMES[1:])
+        yield bundle, reduce(Batch.then, later, smoothed).data
 
 
 def _assign(record: Record, model: Model, version: int, contents: Sequence[int]) -> None:
@@ -61,10 +63,9 @@ def _store_rows(record: Record, model: Model, version: int, contents: Sequence[i
     # A version that comes back finds its earlier rows in the history.
     add = "INSERT OR IGNORE INTO assigned (content, version, time) VALUES (?, ?, ?)"
     new = [content for content in contents if record.run(add, content, version, now()).rowcount]
-    for pieces, smoothed in smooth_pieces(model, kept_pieces(record, new)):
-        done = reduce(Batch.then, (model.steps[name] for name in STEP_NAMES[1:]), smoothed)
+    for pieces, computed in apply_to(model, kept_pieces(record, new)):
         ids = np.array([name for piece in pieces for name in piece.ids], object)
-        table = assignments(done.data.assign(id=("curve", ids)))
+        table = assignments(computed.assign(id=("curve", ids)))
         places = (
             (piece.content, version, piece.start + row)
             for piece in pieces

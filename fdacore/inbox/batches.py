@@ -5,7 +5,7 @@ from fdacore.inbox.versions import load_version
 from fdacore.reading.summary import listed
 
 LEAST_CURVES = 10
-RANKED_CURVES = 2000
+MOST_CURVES = 2000
 
 BATCH_ROWS = """batches JOIN contents ON contents.batch = batches.id
     JOIN curve_rows ON (content, curve_rows.version) = (contents.id, batches.version)"""
@@ -27,24 +27,24 @@ def batch_sources(record: Record, batch: int) -> str:
 
 def check_batch(record: Record, batch: int) -> None:
     import numpy as np
+    import xarray as xr
 
-    from fdacore.inbox.assigning import smooth_pieces
+    from fdacore.inbox.assigning import apply_to
     from fdacore.inbox.kept import kept_pieces
     from fdacore.trust.drift import find_drift
 
     model = load_version(record, record.one("SELECT version FROM batches WHERE id = ?", batch))
-    rows = f"SELECT content, position, cluster FROM {BATCH_ROWS} WHERE batches.id = ?"
+    rows = f"SELECT content, position FROM {BATCH_ROWS} WHERE batches.id = ?"
     usable = np.array(record.run(f"{rows} AND cluster >= 0 ORDER BY 1, 2", batch).fetchall())
     drawn: dict[int, list[int]] = {}
-    for row in np.sort(np.random.default_rng(0).permutation(len(usable))[:RANKED_CURVES]):
+    for row in np.sort(np.random.default_rng(0).permutation(len(usable))[:MOST_CURVES]):
         drawn.setdefault(int(usable[row, 0]), []).append(usable[row, 1])
     pieces = (
         piece.take(np.isin(piece.start + np.arange(len(piece.ids)), drawn[piece.content]))
         for piece in kept_pieces(record, drawn)
     )
-    smoothed = smooth_pieces(model, (piece for piece in pieces if piece.ids))
-    coefficients = np.concatenate([part.data["coefficients"].to_numpy() for _, part in smoothed])
-    drift = "; ".join(find_drift(model, coefficients, usable[:, 2]))
+    parts = [part for _, part in apply_to(model, (piece for piece in pieces if piece.ids))]
+    drift = "; ".join(find_drift(model, xr.concat(parts, "curve")))
     with record.transaction():
         record.run("UPDATE batches SET drift = ? WHERE id = ?", drift, batch)
         if drift:

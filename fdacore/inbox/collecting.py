@@ -50,7 +50,11 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         with record.transaction():
             content = record.one("SELECT id FROM contents WHERE sha256 = ?", sha256)
-            content = content or _keep(record, name, sha256, entry.path, reading)
+            # Until there is a model a content has no rows, and may be read in another way.
+            if not (content and record.fact("version")):
+                add = "INSERT INTO contents (sha256, source) VALUES (?, ?)"
+                content = content or record.add(add, sha256, name)
+                _keep(record, content, name, entry.path, reading)
             if not entry.is_unchanged():
                 raise _Changed
     except sqlite3.Error:
@@ -81,17 +85,16 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
         )
 
 
-def _keep(record: Record, name: str, sha256: str, path: Path, reading: Reading) -> int:
+def _keep(record: Record, content: int, name: str, path: Path, reading: Reading) -> None:
     # Imported here, so that a pass with nothing new loads no numerics.
     from fdacore.inbox.kept import keep_file
 
-    content = record.add("INSERT INTO contents (sha256, source) VALUES (?, ?)", sha256, name)
+    record.run("DELETE FROM pieces WHERE content = ?", content)
     summary = keep_file(record, content, path, reading).model_copy(update={"files": (name,)})
     record.run(
         "UPDATE contents SET n_curves = ?, summary = ?, notes = ? WHERE id = ?",
         *(summary.n_curves, summary.model_dump_json(), " ".join(summary.lines()), content),
     )
-    return content
 
 
 def _reason(error: Exception, path: Path) -> str:

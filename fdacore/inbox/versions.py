@@ -65,8 +65,9 @@ def save_learnt(record: Record, settled: Reading) -> None:
 def save_settings(record: Record, settings: Settings) -> None:
     with record.transaction():
         if settings.reading != saved_settings(record).reading:
-            # A file that failed may now be read. Those that were read stay as they are.
-            record.run("UPDATE files SET stamp = NULL WHERE fault NOTNULL")
+            # Files that have rows stay as they were read.
+            reread = "UPDATE files SET stamp = NULL WHERE fault NOTNULL OR ? ISNULL"
+            record.run(reread, record.fact("version"))
         record.set_fact("options", options_of(settings))
 
 

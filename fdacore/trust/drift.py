@@ -6,23 +6,23 @@ import numpy as np
 import xarray as xr
 from scipy.stats import hypergeom, mannwhitneyu
 
-from fdacore.arrays import Floats, Ints
+from fdacore.arrays import Floats
 from fdacore.model import Model
 from fdacore.steps.base import Batch
 from fdacore.steps.indices import ORDERS, IndicesStep, reference_of
 from fdacore.steps.smooth import SmoothStep
 from fdacore.trust.neighbours import STORED_CURVES
 
-# The chance of a false alarm from each kind of test. Together they leave room under 5%, since a
-# model fits its own training curves a little better than new ones.
+# The chance of a false alarm from each kind of test. Together they stay well under 5%.
 RANK_ALARMS = 0.02
 SHARE_ALARMS = 0.01
 _SUBJECTS = ("values", "slopes", "curvatures")
 
 
-def find_drift(model: Model, coefficients: Floats, clusters: Ints) -> list[str]:
-    """What has changed, in words. Of usable curves; the coefficients may be those of a sample."""
-    return [*_shifts(model, coefficients), *_changed_shares(model, clusters)]
+def find_drift(model: Model, computed: xr.Dataset) -> list[str]:
+    """What has changed, in words, from what the model's steps computed for some usable curves."""
+    features = Batch(computed).features
+    return [*_shifts(model, computed["coefficients"].to_numpy()), *_changed_shares(model, features)]
 
 
 def _shifts(model: Model, coefficients: Floats) -> Iterator[str]:
@@ -47,18 +47,25 @@ def _shifts(model: Model, coefficients: Floats) -> Iterator[str]:
                 yield f"the {subject}{where} are {side} than in training (p = {test.pvalue:.1g})"
 
 
-def _changed_shares(model: Model, clusters: Ints) -> Iterator[str]:
-    """Fisher's exact test of each cluster against the rest."""
-    numbers = model.clusters.numbers
+def _changed_shares(model: Model, features: Floats) -> Iterator[str]:
+    """Fisher's exact test of each cluster against the rest.
+
+    A curve counts for the cluster of its nearest other training curve. Its own would not do, since
+    the clusters were drawn around the training curves.
+    """
+    numbers, stored = model.clusters.numbers, model.clusters.neighbours
     # Past these, the stored curves are no random sample: they fill up the small clusters.
-    training = numbers[model.clusters.neighbours.clusters[:STORED_CURVES]]
+    batch, training = (
+        numbers[stored.clusters[stored.view.search(rows, 1)[0][:, 0]]]
+        for rows in (features, stored.view.points[:STORED_CURVES])
+    )
     # With two clusters, both tests are the same one.
     level = SHARE_ALARMS / (len(numbers) if len(numbers) > 2 else 1)
     for number in np.sort(numbers):
-        new, old = (clusters == number).sum(), (training == number).sum()
-        by_chance = hypergeom(len(clusters) + len(training), new + old, len(clusters))
+        new, old = (batch == number).sum(), (training == number).sum()
+        by_chance = hypergeom(len(batch) + len(training), new + old, len(batch))
         if 2 * min(by_chance.cdf(new), by_chance.sf(new - 1)) < level:
             yield (
-                f"cluster {number} holds {new / len(clusters):.0%} of the curves, against"
+                f"{new / len(batch):.0%} of the curves lie nearest to cluster {number}, against"
                 f" {old / len(training):.0%} in training"
             )

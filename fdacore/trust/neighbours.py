@@ -34,8 +34,12 @@ class Neighbourhood(State):
             np.where(itself, distances[:, 1:], distances[:, :-1]),
         )
 
-    def remoteness(self, distances: Floats, clusters: Ints) -> Floats:
-        ratios: Floats = _gap(distances) / self.usual[clusters]
+    def remoteness(self, found: Ints, distances: Floats, clusters: Ints) -> Floats:
+        """Measured by the nearest stored curve's cluster, of the stored curves' `clusters`.
+
+        A method places its training curves better than new ones, so a curve's own would not do.
+        """
+        ratios: Floats = _gap(distances) / self.usual[clusters[found[:, 0]]]
         return ratios
 
 
@@ -58,8 +62,8 @@ class Neighbours(State):
         votes = (self.clusters[found] == clusters[:, None]).cumsum(axis=1)
         confidence = votes[np.arange(len(votes)), voters - 1] / voters
         remoteness = np.maximum(
-            self.view.remoteness(distances, clusters),
-            self.raw.remoteness(self.raw.search(raw, _NOVELTY_NEIGHBOURS)[1], clusters),
+            self.view.remoteness(found, distances, self.clusters),
+            self.raw.remoteness(*self.raw.search(raw, _NOVELTY_NEIGHBOURS), self.clusters),
         )
         return confidence, remoteness / self.limit
 

@@ -112,9 +112,9 @@ class Served:
         assert lines[0].startswith("UI: "), lines
         self.url, self.auth = lines[0].split()[1], (home / "password").read_text().strip()
 
-    def post(self, path, **body):
+    def post(self, path, items=None, **body):
         auth = tuple(self.auth.split(":"))
-        how = {"json": body, "auth": auth, "trust_env": False, "timeout": 60}
+        how = {"json": items or body, "auth": auth, "trust_env": False, "timeout": 60}
         return httpx.post(f"{self.url}/api/{path}", **how).raise_for_status().json()
 
     def runs(self, state):

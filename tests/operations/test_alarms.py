@@ -20,7 +20,7 @@ def judged(model, values):
     """The share of novel curves, and the drift."""
     signal = bare_signal(as_curves(values)).assign_coords(curve=np.arange(len(values)))
     found = model.apply(Batch(signal))
-    drift = find_drift(model, found["coefficients"].to_numpy(), found["cluster"].to_numpy())
+    drift = find_drift(model, found)
     return float((found["novelty"] > 1).mean()), drift
 
 

@@ -238,6 +238,15 @@ def test_a_first_model_that_cannot_be_trained_is_tried_again_with_other_settings
     assert lab.rows() == {"a.csv": 32}
 
 
+def test_waiting_files_are_read_again_with_new_options(lab):
+    times = pd.date_range("2024-01-01", periods=24 * 12, freq="h")
+    load = pd.DataFrame({"time": times, "load": np.sin(np.arange(len(times)))})
+    load.to_csv(lab.inbox / "meter.csv", index=False)
+    for words, n_curves in (((), 1), (("--cut", "day"), 12), ((), 12)):
+        assert lab.update(*words) == 0
+        assert lab.table("files")["n_curves"].tolist() == [n_curves]
+
+
 def test_drift_emits_one_event_and_small_files_are_tested_together(
     running_lab, shared_server, eventually
 ):

@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import httpx
+import pandas as pd
 import psutil
 import pytest
 import yaml
@@ -112,6 +113,8 @@ def test_kill_server_runner_and_run_together(idle_lab, serve, start, eventually,
     for number in range(5):
         lab.drop(f"{number}.csv", n=12, seed=number)
     served = serve(*watching(lab), "--interval", 10)
+    yearly = {"schedule": {"cron": "0 0 1 1 *"}, "parameters": {"out": str(tmp_path / "papers")}}
+    served.post(f"deployments/{served.deployment('reproduce-papers')['id']}/schedules", [yearly])
     eventually(lambda: list(tmp_path.glob("home/steps/*.nc")))
     at_work = {run["id"] for run in served.runs("RUNNING")}
     family = [served.process, *served.process.children(recursive=True)]
@@ -122,6 +125,8 @@ def test_kill_server_runner_and_run_together(idle_lab, serve, start, eventually,
 
     served = serve(*watching(lab), "--interval", 10)
     assert at_work <= {run["id"] for run in served.runs("CRASHED")}
+    (kept,) = served.deployment("reproduce-papers")["schedules"]
+    assert kept["parameters"] == yearly["parameters"]
     eventually(has_rows(lab, "4.csv"))
     found, lab.out = (lab.out / "assignments.csv").read_bytes(), tmp_path / "undisturbed"
     assert start(*lab.words(*QUICK)).wait() == 0
@@ -143,6 +148,20 @@ def test_commands_use_the_served_server_and_end_with_it(idle_lab, serve, start, 
         eventually(have_ended(family), 10)
     assert waiting.wait() == served.process.wait() == 1
     assert "has stopped" in waiting.communicate()[0]
+
+
+@pytest.mark.long
+def test_an_automation_can_retrain_on_drift(idle_lab, model_file, serve, eventually):
+    lab = idle_lab
+    served = serve(*watching(lab), "--model", model_file, "--interval", 10)
+    trigger = {"type": "event", "expect": ["fdacore.inbox.drift"], "posture": "Reactive"}
+    action = {"type": "run-deployment", "deployment_id": served.deployment("retrain-inbox")["id"]}
+    served.post("automations/", name="on drift", trigger=trigger, actions=[action])
+    hidden = lab.drop(".raised.csv", n=30)
+    (pd.read_csv(hidden, index_col=[0, 1]) + 2).to_csv(hidden)
+    hidden.rename(lab.inbox / "raised.csv")
+    eventually((lab.out / "models" / "v2").exists)
+    assert len(lab.table("models/v2/assignments")) == 30
 
 
 @pytest.mark.long
