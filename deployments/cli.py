@@ -24,7 +24,7 @@ from fdacore.reading.files import input_files
 from fdacore.reproduction.papers import MAX_SIMULATIONS, find_files
 from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
-from fdacore.tasks.inputs import subject_of
+from fdacore.tasks.inputs import check_names, subject_of
 from fdacore.tasks.publishing import check_out, new_folder
 from fdacore.tasks.store import home
 from fdacore.tasks.summaries import comparison_summary, reproduction_summary, summary
@@ -95,6 +95,7 @@ def predict(
 
     reading = settings_from(options).reading
     out = checked_out(required(inputs), out, "predict")
+    check_names(model)
     Model.load(model)
     parameters = {"model": model, "inputs": list(inputs), "out": out, "reading": reading}
     show(summary(run_flow("predict:predict_flow", **parameters, dask=dask)))
@@ -155,7 +156,7 @@ def required(inputs: tuple[Path, ...]) -> list[Path]:
 
 def checked_out(inputs: list[Path], out: Path | None, command: str) -> Path:
     """The output folder, once it and the inputs are known to be in order."""
-    input_files(inputs)
+    check_names(*input_files(inputs))
     out = (out or new_folder(subject_of(inputs))).absolute()
     for folder in inputs:
         if out.resolve().is_relative_to(folder.resolve()):

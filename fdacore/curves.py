@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fdacore.arrays import Floats
 from fdacore.errors import InputError
+from fdacore.reading.names import axis_rank
 
 AXES = ("wavelength", "wavenumber", "time", "x")
 EPOCH = "days since 1970-01-01"
@@ -109,6 +110,8 @@ def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
     else:
         places = pd.to_numeric(frame.columns.astype(str).to_numpy(), errors="coerce").astype(float)
         on_axis = np.isfinite(places)
+        if not on_axis.any():
+            _refuse_long_table([str(name) for name in frame.columns])
         axis = {"x": places[on_axis]} if on_axis.any() else {}
         values = frame.loc[:, on_axis] if on_axis.any() else frame
     try:
@@ -117,6 +120,16 @@ def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
         raise InputError(f"The table's signal columns must hold numbers: {error}") from None
     ids = frame.index.to_flat_index().astype(str).to_numpy()
     return xr.DataArray(signal, {"curve": ids} | axis, ("curve", next(iter(axis), "x")))
+
+
+def _refuse_long_table(columns: list[str]) -> None:
+    """Its rows would pass for curves of a few points: an id, a time and a value."""
+    times = [name for name in columns if axis_rank(name)]
+    if 0 < len(times) <= 2 < len(columns):
+        raise InputError(
+            f"The column {times[0]!r} looks like the axis, so the rows are no curves. Read such a"
+            " table with fdacore.read(table). If each row is a curve, pass table.to_numpy()."
+        )
 
 
 def _with_standard_dims(signal: xr.DataArray) -> xr.DataArray:

@@ -28,7 +28,6 @@ from fdacore.settings.options import make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 from fdacore.steps.base import Batch
-from fdacore.steps.smooth import SmoothStep
 
 # Constructor parameter -> option. All other options go in `options`.
 _PARAMETERS = {
@@ -153,20 +152,18 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = model
         self.view_, self.method_ = model.choice.recipe.view, model.choice.recipe.method
         self.n_clusters_ = len(model.clusters.numbers)
-        self.n_features_in_ = len(self._smooth.axis)
-
-    @property
-    def _smooth(self) -> SmoothStep:
-        return Batch(xr.Dataset(), self.model_.steps).step(SmoothStep)
+        self.n_features_in_ = len(model.smooth.axis)
 
     def _curves(self, X: Any, fitting: bool) -> xr.Dataset:
         if isinstance(X, xr.Dataset | xr.DataArray | pd.DataFrame):
             return as_curves(X)
+        if isinstance(X, str | Path):
+            raise InputError(f"Read the file first: fdacore.read({str(X)!r}).")
         limits = {"ensure_all_finite": "allow-nan", "allow_nd": True, "dtype": np.float64}
         if fitting:
             return as_curves(validate_data(self, X, ensure_min_features=2, **limits))
         # A bare array has no axis or channels of its own, so it has the model's.
-        smooth = self._smooth
+        smooth = self.model_.smooth
         if len(smooth.channels) > 1:
             curves = as_curves(X)
             if curves["signal"].shape[1:] != (len(smooth.channels), len(smooth.axis)):

@@ -1,7 +1,5 @@
 """A trained model: its steps, how to train and apply them in memory, and its file."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -9,7 +7,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Self
 
-import numpy as np
 import xarray as xr
 
 from fdacore.catalogue.methods import METHODS
@@ -17,14 +14,14 @@ from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.choosing.choice import Choice
 from fdacore.errors import InputError
 from fdacore.formats import check_format, format_stamp
-from fdacore.netcdf import LOCK, writing, written_aside
+from fdacore.netcdf import LOCK, is_sealed, seal, writing, written_aside
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.cluster import ClusterStep, fit_cluster
 from fdacore.steps.indices import fit_indices
-from fdacore.steps.smooth import fit_smooth
+from fdacore.steps.smooth import SmoothStep, fit_smooth
 from fdacore.steps.som import fit_som
 
 STEP_NAMES = ("smooth", "cholesky", "indices", "som", "cluster")
@@ -50,6 +47,10 @@ class Model:
     """How to read new files: with what the training files settled, and no labels or targets."""
 
     @property
+    def smooth(self) -> SmoothStep:
+        return Batch(xr.Dataset(), self.steps).step(SmoothStep)
+
+    @property
     def clusters(self) -> ClusterStep:
         return Batch(xr.Dataset(), self.steps).step(ClusterStep)
 
@@ -61,36 +62,28 @@ class Model:
     def save(self, path: Path) -> None:
         states = {name: self.steps[name].to_dataset() for name in STEP_NAMES}
         texts = {name: getattr(self, name).model_dump_json() for name in _TEXTS}
-        attrs = format_stamp("model") | {"checksum": _checksum(texts, states)}
-        tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs | texts), **states})
+        root = xr.Dataset(attrs=format_stamp("model") | texts)
         with written_aside(path) as aside, writing(path):
-            tree.to_netcdf(aside, engine="netcdf4")
+            xr.DataTree.from_dict({"/": root, **states}).to_netcdf(aside, engine="netcdf4")
+            seal(aside)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         if not path.is_file():
             raise InputError(f"{path}: there is no such model file.")
-        try:
-            with LOCK:
-                tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
-            check_format(path, tree.attrs, "model")
-            states = {name: tree[name].to_dataset() for name in STEP_NAMES}
-            texts = {name: tree.attrs[name] for name in _TEXTS}
-            intact = _checksum(texts, states) == tree.attrs["checksum"]
-        except InputError:
-            raise
-        except (OSError, RuntimeError, ValueError, LookupError, AttributeError, TypeError):
-            intact = False
-        if not intact:
+        if not is_sealed(path):
             raise InputError(
                 f"{path} is damaged, or is no fdacore model. Use the model.nc that a run wrote, or"
                 " train again."
             )
+        with LOCK:
+            tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
+        check_format(path, tree.attrs, "model")
         return cls(
-            Settings.model_validate_json(texts["asked"]),
-            Choice.model_validate_json(texts["choice"]),
-            {name: restore_step(state) for name, state in states.items()},
-            Reading.model_validate_json(texts["reading"]),
+            Settings.model_validate_json(tree.attrs["asked"]),
+            Choice.model_validate_json(tree.attrs["choice"]),
+            {name: restore_step(tree[name].to_dataset()) for name in STEP_NAMES},
+            Reading.model_validate_json(tree.attrs["reading"]),
         )
 
 
@@ -99,13 +92,3 @@ def restore_step(stored: xr.Dataset) -> Step:
     for entry in (*COORDINATE_VIEWS.values(), *METHODS.values()):
         resolve_name(entry.code)
     return Step.from_dataset(stored)
-
-
-def _checksum(texts: Mapping[str, str], states: Mapping[str, xr.Dataset]) -> str:
-    """NetCDF does not notice changed values, and a damaged model would assign curves wrongly."""
-    digest = hashlib.sha256(json.dumps(texts).encode())
-    for state in states.values():
-        digest.update(state.attrs["layout"].encode())
-        for name in sorted(map(str, state.variables)):
-            digest.update(np.ascontiguousarray(state[name], "<f8").tobytes())
-    return digest.hexdigest()

@@ -1,5 +1,6 @@
 """The user's files, known by their content. No Prefect."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -17,8 +18,10 @@ class Inputs(Handle):
     @classmethod
     def of(cls, paths: Sequence[Path]) -> Self:
         paths = tuple(path.absolute() for path in paths)
+        files = input_files(paths)
+        check_names(*files)
         try:
-            return cls(paths=paths, hashes={str(f): file_hash(f) for f in input_files(paths)})
+            return cls(paths=paths, hashes={str(file): file_hash(file) for file in files})
         except PermissionError as error:
             raise InputError(f"{error.filename}: you have no permission to read it.") from None
 
@@ -26,3 +29,11 @@ class Inputs(Handle):
 def subject_of(paths: Sequence[Path]) -> str:
     """A short name for some inputs."""
     return paths[0].absolute().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
+def check_names(*paths: Path) -> None:
+    """Prefect and NetCDF take only text, and a name from an old share or archive may not be."""
+    for path in paths:
+        name = os.fsencode(path.absolute()).decode(errors="backslashreplace")
+        if name != str(path.absolute()):
+            raise InputError(f"{name}: this name is not valid UTF-8. Rename it.")

@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from fdacore.errors import InputError
 from fdacore.reading.files import is_ignored
+from fdacore.tasks.inputs import check_names
 from fdacore.tasks.store import StoredFile, home_folder
 
 METRICS = "metrics.json"
@@ -31,6 +32,7 @@ def new_folder(subject: str) -> Path:
 
 def check_out(out: Path, command: str) -> list[str]:
     """Refuse a folder that cannot take the command's result. Returns its earlier result's files."""
+    check_names(out)
     existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not existing.is_dir():
         raise InputError(f"{existing} is a file. Give --out a new or empty folder.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fdacore.choosing.choice import Choice
+from fdacore.errors import InputError
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 from fdacore.tasks.caching import step_task
@@ -42,4 +43,11 @@ def assign(curves: Ingested, model_file: StoredFile, reading: Reading) -> Result
     model = Model.load(model_file.path)
     computed = StepFiles([curves.signal]).map(model.apply)
     written, metrics = write_results(model, computed, curves, reading)
+    if not any(metrics["sizes"]):
+        axis = model.smooth.axis
+        raise InputError(
+            f"No curve can be assigned: {'; '.join(metrics['unusable'])}. These curves run from"
+            f" {' to '.join(curves.summary.axis_range)}, and the model's from {axis[0]:g} to"
+            f" {axis[-1]:g}. Check the axis and its units."
+        )
     return Results(files=written, metrics=metrics)

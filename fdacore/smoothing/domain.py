@@ -136,7 +136,10 @@ def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
     if not observed.all():
         observed = ~np.isnan(np.fmax.reduce(sample, axis=0))
     if not observed.any():
-        raise InputError("no curve has a value; check how the input is read with `fdacore inspect`")
+        raise InputError(
+            "no curve has a value, or none in one of the channels. Check the input with"
+            " `fdacore inspect`, and pick channels with --channel."
+        )
     pieces, columns = [], []
     for low, high in settings.intervals or [(-np.inf, np.inf)]:
         inside = np.flatnonzero((axis >= low) & (axis <= high))

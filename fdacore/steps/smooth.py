@@ -63,6 +63,11 @@ class SmoothStep(Step):
         channels, signal = curves["channel"].to_numpy().tolist(), curves["signal"].to_numpy()
         if channels == list(self.channels) or len(channels) == len(self.channels) == 1:
             return signal
+        if len(self.channels) == 1 and self.channels[0] not in channels:
+            raise InputError(
+                f"The model takes one channel, but these curves have {', '.join(channels)}. Pick"
+                " one with --channel."
+            )
         if not set(self.channels) <= set(channels):
             raise InputError(
                 f"The model needs the channels {', '.join(self.channels)}, but these curves have"

@@ -12,6 +12,7 @@ import fdacore
 from fdacore.deployments.cli import main
 from fdacore.formats import FORMAT_VERSIONS, check_format
 from fdacore.inbox.record import open_record
+from fdacore.netcdf import seal
 
 HERE = Path(__file__).parent
 
@@ -53,6 +54,7 @@ def test_a_newer_netcdf_file_is_refused(kind, tmp_path):
     path = shutil.copy(HERE / f"{kind}-1" / f"{kind}.nc", tmp_path / "newer.nc")
     with netCDF4.Dataset(path, "a") as file:
         file.format_version = FORMAT_VERSIONS[kind] + 1
+    seal(path)
     with pytest.raises(fdacore.InputError, match=r"newer.*Upgrade fdacore"):
         if kind == "model":
             fdacore.load(path)

@@ -10,6 +10,7 @@ import fdacore
 from fdacore import CurveClusterer, InputError
 from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.netcdf import seal
 
 X = np.linspace(0, 1, 40)
 
@@ -136,6 +137,7 @@ def test_damaged_foreign_and_newer_models_are_refused(tmp_path):
 
     with netCDF4.Dataset(path, "a") as file:
         file.format_version = 99
+    seal(path)
     with pytest.raises(InputError, match="Upgrade fdacore"):
         fdacore.load(path)
 
