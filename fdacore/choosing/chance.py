@@ -19,7 +19,7 @@ from fdacore.steps.base import Batch
 _CURVES, _MOST_DRAWS = 500, 6
 # Groups must beat chance by a margin, over the root of the number of curves. The wide one keeps a
 # sample from one Gaussian whole; curves that are plainly skewed are no such sample.
-_MARGIN, _SKEWED_MARGIN = 9.0, 3.5
+_MARGIN, _SKEWED_MARGIN = 9.5, 3.5
 _SKEWED_LEVEL = 1e-3
 
 

@@ -1,16 +1,13 @@
 """Settle what the user left at auto. docs/choice.md gives the rule in words."""
 
-import numpy as np
-from scipy.stats import entropy
-from sklearn.metrics import mutual_info_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.choosing.chance import Chance
 from fdacore.choosing.choice import Candidate, Choice
-from fdacore.choosing.trials import Bench, Trial, best_first
+from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first
 from fdacore.curves import axis_values
 from fdacore.parallel import one_blas_thread, thread_map
-from fdacore.scores import label_scores
 from fdacore.settings.tree import Recipe
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
@@ -33,9 +30,10 @@ MOST_CLUSTERS = 20
 _LEAST_MEAN_SIZE = 3
 _SHOWN = 3
 # The adjusted Rand index from which two groupings are much the same.
-_ALIKE = 0.7
+_ALIKE = 0.6
 # A different grouping tells less than this share of what there is to know about the chosen one.
-_DIFFERENT = 0.55
+# One that is not even the best of its view may be a mere merger of clusters, and must tell less.
+_DIFFERENT, _UNRELATED = 0.55, 0.15
 
 
 def choose(sample: Batch, asked: Recipe) -> Choice:
@@ -106,10 +104,12 @@ def _under_method(bench: Bench, chance: Chance, cuts: list[Trial]) -> list[Trial
         at_k = [cut for cut in cuts if cut.k == leader.k]
         trials = thread_map(lambda cut: bench.with_method(cut, method), at_k)
         return best_first(map(chance.discounted, trials))
-    # K-means is plainer and learns from more curves. But it flatters itself on the score, which
-    # rewards compact clusters, so it may only polish what the graph found.
+    # K-means is plainer and learns from more curves. But it flatters itself on a score that rewards
+    # compact clusters: it may only polish what the graph found, and not in the view that judges.
+    if leader.view == JUDGING_VIEW:
+        return cuts
     polished = chance.discounted(bench.with_method(leader, "kmeans"))
-    if label_scores(leader.clusters, polished.clusters)["ari"] < _ALIKE:
+    if adjusted_rand_score(leader.clusters, polished.clusters) < _ALIKE:
         return cuts
     return [best_first([polished, leader])[0], *cuts[1:]]
 
@@ -117,17 +117,18 @@ def _under_method(bench: Bench, chance: Chance, cuts: list[Trial]) -> list[Trial
 def _second_grouping(
     bench: Bench, chance: Chance, cuts: list[Trial], chosen: Trial
 ) -> Trial | None:
-    """Another view's own best grouping, if it is clear and neither repeats nor refines `chosen`."""
-    for cut in _best(cuts, "view"):
-        if cut.score > chance.wide_bar(cut.view) and _is_different(cut, chosen):
+    """The best clear grouping that neither repeats nor refines the chosen one."""
+    leaders = _best(cuts, "view")
+    for cut in cuts:
+        most = _DIFFERENT if cut in leaders else _UNRELATED
+        if cut.score > chance.wide_bar(cut.view) and _share_told(cut, chosen) < most:
             second = _under_method(bench, chance, [cut])[0]
-            return second if _is_different(second, chosen) else None
+            return second if _share_told(second, chosen) < most else None
     return None
 
 
-def _is_different(trial: Trial, chosen: Trial) -> bool:
-    known = mutual_info_score(chosen.clusters, trial.clusters)
-    return bool(known < _DIFFERENT * entropy(np.bincount(chosen.clusters)))
+def _share_told(trial: Trial, chosen: Trial) -> float:
+    return float(homogeneity_score(chosen.clusters, trial.clusters))
 
 
 def _best(ranked: list[Trial], field: str) -> list[Trial]:

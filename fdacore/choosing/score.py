@@ -28,10 +28,15 @@ def score(clusters: Ints, k: int, graph: Graph, texture: Floats) -> float:
     return float(
         bottleneck(graph, k)
         + np.log(closest_pair(own, clusters) / _TOUCHING)
-        + _SEPARATION * separation(texture, clusters) / np.sqrt(np.log(k))
+        + _weighted_separation(texture, clusters, k)
         - _IMBALANCE * min(imbalance(clusters, k), _MOST_IMBALANCE)
         - _EACH_CLUSTER * (k - 2)
     )
+
+
+def line_score(units: Ints, k: int, graph: Graph, texture: Floats) -> float:
+    """A line of units grades a continuum, so it owes order rather than gaps or even sizes."""
+    return _weighted_separation(texture, units, k) + order_along_line(units, graph)
 
 
 def bottleneck(graph: Graph, k: int) -> float:
@@ -71,7 +76,7 @@ def order_along_line(units: Ints, graph: Graph) -> float:
     places = np.empty(len(graph.points))
     places[graph.node_of] = units
     steps = np.mean((places[graph.neighbours] - places[:, None]) ** 2) / 2
-    return float(-np.log(steps / (places.var() or 1.0) + _LEAST_VARIANCE))
+    return float(-np.log(steps / places.var() + _LEAST_VARIANCE)) if places.var() else 0.0
 
 
 def whitened(scores: Floats) -> Floats:
@@ -80,6 +85,11 @@ def whitened(scores: Floats) -> Floats:
     leading = leading - leading.mean(axis=0)
     spreads = leading.std(axis=0)
     return np.asarray(leading / np.where(spreads > 0, spreads, 1.0))
+
+
+def _weighted_separation(texture: Floats, clusters: Ints, k: int) -> float:
+    """Separation grows with k even where there are no groups, so it counts less at a larger k."""
+    return float(_SEPARATION * separation(texture, clusters) / np.sqrt(np.log(k)))
 
 
 def _moments(white: Floats, clusters: Ints) -> tuple[Floats, Floats, Floats]:

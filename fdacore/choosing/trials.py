@@ -7,7 +7,7 @@ from fdacore.arrays import Floats, Ints
 from fdacore.axes import leading_axes
 from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import INDEX_VIEWS
-from fdacore.choosing.score import MOST_AXES, order_along_line, score, whitened
+from fdacore.choosing.score import MOST_AXES, line_score, score, whitened
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
@@ -16,6 +16,8 @@ from fdacore.settings.tree import Recipe
 from fdacore.steps.base import Batch
 from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.indices import fit_indices
+
+JUDGING_VIEW = "texture"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class Bench:
         self.curves, self.recipe, self.views, self.ks = curves, recipe, views, ks
         self._features: dict[str, Floats] = {}
         self._graphs: dict[str, Graph] = {}
-        self._texture = self.white("texture")
+        self._texture = self.white(JUDGING_VIEW)
         self.cuts = [cut for cuts in thread_map(self._cut, views) for cut in cuts]
 
     def white(self, view: str) -> Floats:
@@ -76,7 +78,6 @@ class Bench:
         return self._trial(view, "graph", k, graph.cut(k)[graph.node_of])
 
     def _trial(self, view: str, method: str, k: int, clusters: Ints) -> Trial:
-        found = score(clusters, k, self._graphs[view], self._texture)
-        if METHODS[method].line_map:
-            found += order_along_line(clusters, self._graphs[view])
+        judge = line_score if METHODS[method].line_map else score
+        found = judge(clusters, k, self._graphs[view], self._texture)
         return Trial(view, method, k, clusters, found)

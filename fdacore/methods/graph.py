@@ -17,6 +17,8 @@ _COMPONENTS = 20
 _NEIGHBOURS = 8
 # The weight of a link that only one of its ends asks for, beside 1 for a mutual one.
 _ONE_SIDED = 0.05
+# A one-sided link has half that weight at this many times the usual distance between neighbours.
+_FADING = 2.5
 # Links between all rows, as a share of the others' weight. They hold the graph together.
 _FAINT = 0.02
 
@@ -86,7 +88,10 @@ def _neighbours(distances: Floats) -> Ints:
 def _links(distances: Floats, neighbours: Ints, copies: Ints) -> Floats:
     asked = np.zeros_like(distances)
     np.put_along_axis(asked, neighbours, np.arange(1, neighbours.shape[1] + 1) ** -0.25, axis=1)
-    links = _ONE_SIDED * (asked**2 + asked.T**2) + (1 - 2 * _ONE_SIDED) * asked * asked.T
+    # A group smaller than the count of neighbours must reach far for the rest: those links fade.
+    reach = _FADING * np.take_along_axis(distances, neighbours, axis=1).mean(axis=1)
+    fade = 1 + np.square(np.square(distances / np.minimum(reach, reach[:, None])))
+    links = _ONE_SIDED * (asked**2 + asked.T**2) / fade + (1 - 2 * _ONE_SIDED) * asked * asked.T
     # Nearly even, but of parts with no other link between them, the closer join first.
     faint = 1 + 0.2 * np.exp(-distances / distances.mean())
     links += _FAINT * links.sum() / faint.sum() * faint
