@@ -14,7 +14,6 @@ class ViewEntry(Entry):
 
 
 _FUNCTIONS = "fdacore.views.coordinates:fit_coordinates"
-_COMPONENTS = "fdacore.views.linear:fit_components"
 _PROFILE = "fdacore.views.profiles:fit_profile"
 _VALUES = "fdacore.views.coordinates:fit_values"
 
@@ -38,15 +37,9 @@ COORDINATE_VIEWS: dict[str, ViewEntry] = {
         _FUNCTIONS,
         {"order": 2, "scale": "norm"},
     ),
-    "whitened": ViewEntry(
-        "their six main ways of differing, all counted equally",
-        _COMPONENTS,
-        {"count": 6, "power": 1.0},
-    ),
     "balanced": ViewEntry(
         "their smoothed values, with small ways of differing given more weight",
-        _COMPONENTS,
-        {"count": 20, "power": 0.5},
+        "fdacore.views.linear:fit_balanced",
     ),
     "multiscale": ViewEntry(
         "their values, slope and curvature together, at fine and coarse scales",

@@ -7,9 +7,11 @@ import numpy as np
 from fdacore.arrays import Floats
 from fdacore.axes import leading_axes
 from fdacore.catalogue.entry import LEARNING_ROWS
-from fdacore.smoothing.functions import ROUNDING, Smoothed
+from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
-from fdacore.views.scales import cell_matrix, filters
+from fdacore.views.scales import cell_matrix, filters, negligible
+
+_COMPONENTS = 20
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,12 @@ class LinearView(View):
         return np.asarray((curves.coefficients[:, 0] - self.origin) @ self.matrix)
 
 
-def fit_components(sample: Smoothed, count: int, power: float) -> View:
-    """The leading principal components, each divided by this power of its standard deviation."""
+def fit_balanced(sample: Smoothed) -> View:
+    """The leading principal components, each divided by the root of its standard deviation."""
     coefficients = sample.coefficients[:LEARNING_ROWS, 0]
     root = sample.basis.cholesky.T
-    _, spreads, axes = leading_axes(coefficients @ root, count)
-    weights = np.divide(1, spreads**power, out=np.zeros_like(spreads), where=spreads > 0)
+    _, spreads, axes = leading_axes(coefficients @ root, _COMPONENTS)
+    weights = np.divide(1, np.sqrt(spreads), out=np.zeros_like(spreads), where=spreads > 0)
     return LinearView(coefficients.mean(axis=0), root @ (axes * weights))
 
 
@@ -37,8 +39,8 @@ def fit_multiscale(sample: Smoothed) -> View:
     origin, to_cells = coefficients.mean(axis=0), cell_matrix(sample)
     cells = (coefficients - origin) @ to_cells
     spreads = np.sqrt(np.mean((cells @ filters()) ** 2, axis=(1, 2)))
-    varies = spreads > ROUNDING * abs(coefficients).max()
+    varies = spreads > negligible(coefficients @ to_cells)
     joined = np.hstack(tuple(filters() / np.where(varies, spreads, np.inf)[:, None, None]))
     # The triangular factor gives the same distances with a seventh of the columns.
     root = np.linalg.qr(joined.T, mode="r").T
-    return LinearView(origin, to_cells @ root @ leading_axes(cells @ root, 20)[2])
+    return LinearView(origin, to_cells @ root @ leading_axes(cells @ root, _COMPONENTS)[2])

@@ -9,12 +9,13 @@ from fdacore.arrays import Floats
 from fdacore.axes import leading_axes
 from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.parallel import spans
-from fdacore.smoothing.functions import ROUNDING, Smoothed
+from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
-from fdacore.views.scales import CELLS, cell_matrix, filters
+from fdacore.views.scales import CELLS, cell_matrix, filters, negligible
 
 # So many curves keep their filtered values in the processor's cache.
 _BLOCK = 128
+_OVERALL_QUANTILES = 16
 
 
 def _quantiles(signals: Floats, cuts: Sequence[tuple[int, int]]) -> Floats:
@@ -35,7 +36,7 @@ def _quantiles(signals: Floats, cuts: Sequence[tuple[int, int]]) -> Floats:
 _MEASURES: dict[str, Callable[[Floats], Floats]] = {
     "slopes": np.diff,
     "curvatures": lambda cells: cells @ filters()[4],  # At the middle scale.
-    "quantiles": lambda cells: _quantiles(cells @ filters()[:3], [(1, 16)]),
+    "quantiles": lambda cells: _quantiles(cells @ filters()[:3], [(1, _OVERALL_QUANTILES)]),
     "texture": lambda cells: _quantiles(cells @ filters(), [(4, 3), (2, 6), (1, 12)]),
 }
 
@@ -68,14 +69,14 @@ def fit_profile(sample: Smoothed, measures: str, count: int, squash: bool) -> Vi
     measured = _MEASURES[measures](cells)
     medians = np.median(measured, axis=0)
     deviations = measured - medians
-    if squash:
-        spreads = abs(deviations).mean(axis=0)
-    else:  # One scale for all the quantiles of a signal, which so keep their shape.
-        by_signal = np.split(deviations, 3, axis=1)
-        spreads = np.concatenate(
-            [np.full(p.shape[1], p.var(axis=0).mean() ** 0.5) for p in by_signal]
-        )
-    spreads[spreads <= ROUNDING * abs(cells).max()] = np.inf
+    spreads = abs(deviations).mean(axis=0) if squash else _spread_by_signal(deviations)
+    spreads[spreads <= negligible(cells)] = np.inf
     scaled = deviations / spreads
     axes = leading_axes(np.tanh(scaled) if squash else scaled, count)[2]
     return ProfileView(measures, to_cells, medians, spreads, squash, axes)
+
+
+def _spread_by_signal(quantiles: Floats) -> Floats:
+    """One spread for all the quantiles of a signal, so that its extremes keep their weight."""
+    variances = quantiles.var(axis=0).reshape(-1, _OVERALL_QUANTILES)
+    return np.repeat(np.sqrt(variances.mean(axis=1)), _OVERALL_QUANTILES)

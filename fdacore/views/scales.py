@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fdacore.arrays import Floats
-from fdacore.smoothing.functions import Smoothed
+from fdacore.smoothing.functions import ROUNDING, Smoothed
 
 CELLS = 128
 # Standard deviations of the blur, in cells.
@@ -24,6 +24,11 @@ def cell_matrix(curves: Smoothed) -> Floats:
     points = np.interp((np.arange(count) + 0.5) / count * along[-1], along, curves.grid)
     design = curves.basis.design(points).toarray()
     return np.asarray(design.reshape(CELLS, _POINTS_IN_CELL, -1).mean(axis=1).T)
+
+
+def negligible(cells: Floats) -> float:
+    """A measure of these curves that varies by no more than this must not be scaled up."""
+    return float(max(1e-7 * cells.std(axis=0).mean(), ROUNDING * abs(cells).max()))
 
 
 @cache

@@ -1,0 +1,108 @@
+"""The score's terms, the graph and the learnt views, each against an independent answer."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.datasets import make_circles
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+
+from fdacore.axes import leading_axes
+from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.choosing.chance import is_skewed
+from fdacore.choosing.score import bottleneck, closest_pair, separation, whitened
+from fdacore.methods.base import Problem
+from fdacore.methods.driver import fit_method
+from fdacore.methods.graph import build_graph
+from fdacore.settings.smoothing import Smoothing
+from fdacore.smoothing.smoother import fit_smoother
+from fdacore.views.scales import CELLS, cell_matrix
+
+T = np.linspace(0, 1, 100)
+LEARNT = ["balanced", "multiscale", "slope-ranks", "curvature-ranks", "quantiles", "texture"]
+
+
+def smoothed(values, **settings):
+    smoothing = Smoothing(n_basis=30, penalty=0, fit="separate", **settings)
+    smoother = fit_smoother(T, values, smoothing)
+    return smoother.restore(smoother.apply(T, values).coefficients)
+
+
+def blobs():
+    groups = np.repeat([0, 1, 2], [50, 100, 150])
+    rows = np.array([[0, 0], [3, 0], [0, 5]])[groups] + np.random.default_rng(0).normal(
+        size=(300, 2)
+    )
+    means = np.array([rows[groups == group].mean(axis=0) for group in range(3)])
+    within = np.cov((rows - means[groups]).T, bias=True)
+    return rows, groups, means, within, whitened(PCA().fit_transform(rows))
+
+
+@pytest.mark.parametrize("shape", [(40, 8), (8, 40)])
+def test_leading_axes_are_the_principal_ones(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    _, spreads, axes = leading_axes(rows, 3)
+    known = PCA(3).fit(rows)
+    np.testing.assert_allclose(abs(known.components_ @ axes), np.eye(3), atol=1e-9)
+    np.testing.assert_allclose(spreads, known.transform(rows).std(axis=0))
+
+
+def test_separation_is_a_gain_in_log_likelihood():
+    rows, groups, means, within, white = blobs()
+    apart = multivariate_normal(cov=within).logpdf(rows - means[groups])
+    apart += np.log(np.bincount(groups) / 300)[groups]
+    together = multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True)).logpdf(rows)
+    gain = np.mean(apart - together) - 6 / 300
+    assert gain - 0.05 < separation(white, groups) < gain  # The floor on variances costs a little.
+
+
+def test_closest_pair_is_a_mahalanobis_distance():
+    _, groups, means, within, white = blobs()
+    step = means[0] - means[1]
+    expected = np.sqrt(step @ np.linalg.solve(within, step))
+    assert closest_pair(white, groups) == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_bottleneck_comes_after_the_last_loose_part():
+    groups = np.repeat([0, 1, 2], [40, 40, 4])
+    graph = build_graph(20 * np.eye(5)[groups] + np.random.default_rng(0).normal(size=(84, 5)), 6)
+    assert max(range(2, 7), key=lambda k: bottleneck(graph, k)) == 3
+    assert adjusted_rand_score(groups, graph.cut(3)) == 1
+
+
+def test_skewness_is_found_at_its_stated_level():
+    random = np.random.default_rng(0)
+    for draw, share in ((random.normal, 0), (random.exponential, 1)):
+        samples = [whitened(PCA().fit_transform(draw(size=(100, 3)))) for _ in range(20)]
+        assert np.mean([is_skewed(sample) for sample in samples]) == share
+
+
+def test_the_graph_parts_rings_and_assigns_new_rows():
+    rows, rings = make_circles(600, noise=0.04, factor=0.4, random_state=0)
+    clusters = fit_method("graph", Problem(rows[:300], 2)).assign(rows)
+    assert adjusted_rand_score(rings, clusters) == 1
+
+
+def test_cells_leave_out_a_hole_between_ranges():
+    line = smoothed(T[None], range=("0:0.25", "0.75:1"))
+    means = (line.coefficients[:, 0] @ cell_matrix(line))[0]
+    half = (np.arange(CELLS // 2) + 0.5) / (CELLS // 2) * T[24]
+    np.testing.assert_allclose(means, np.concatenate([half, T[75] + half]), atol=1e-9)
+
+
+@pytest.mark.parametrize("name", LEARNT)
+def test_a_learnt_view_treats_each_curve_alone_in_any_units(name):
+    values = np.random.default_rng(0).normal(size=(150, 100)).cumsum(axis=1)
+    view = COORDINATE_VIEWS[name].fit(smoothed(values))
+    features = view.apply(smoothed(values))
+    np.testing.assert_allclose(view.apply(smoothed(values[140:141])), features[140:141], atol=1e-9)
+    other = smoothed(300 * values - 50)
+    again = COORDINATE_VIEWS[name].fit(other).apply(other)
+    np.testing.assert_allclose(again / again.std(), features / features.std(), atol=1e-6)
+
+
+def test_quantiles_ignore_where_a_peak_stands():
+    places, heights = np.array([0.3, 0.7, 0.3])[:, None], np.array([1, 1, 1.5])[:, None]
+    peaks = smoothed(heights * np.exp(-(((T - places) / 0.1) ** 2)))
+    first, moved, taller = COORDINATE_VIEWS["quantiles"].fit(peaks).apply(peaks)
+    assert np.linalg.norm(first - moved) < 0.1 * np.linalg.norm(first - taller)
