@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
+import httpx
 from prefect import Flow, get_client
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.events.worker import EventsWorker
@@ -41,13 +42,20 @@ def users_server() -> str | None:
     """The address of the server that the user's Prefect settings name, once it has answered."""
     url = get_current_settings().api.url
     if url:
-        with get_client(sync_client=True) as client:
-            fault = client.api_healthcheck()
-        if fault:
-            raise InputError(
-                f"The Prefect server at {url} does not answer ({fault}). Start it, or unset"
-                " PREFECT_API_URL to use one of fdacore's own."
+        try:
+            with get_client(sync_client=True) as client:
+                client.read_flows(limit=1)
+        except httpx.HTTPError as fault:
+            status = fault.response.status_code if isinstance(fault, httpx.HTTPStatusError) else 0
+            remedy = (
+                "refuses your password. Set PREFECT_API_AUTH_STRING or PREFECT_API_KEY"
+                if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
+                else f"does not answer ({fault}). Start it"
             )
+            raise InputError(
+                f"The Prefect server at {url} {remedy}, or unset PREFECT_API_URL to use one of"
+                " fdacore's own."
+            ) from None
     return url
 
 

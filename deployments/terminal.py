@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pkgutil import resolve_name
@@ -23,8 +24,16 @@ class _Progress(logging.Handler):
     def __init__(self, status: Status) -> None:
         super().__init__()
         self.status = status
+        self.interrupted = False
+
+    def interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        raise KeyboardInterrupt
 
     def emit(self, record: logging.LogRecord) -> None:
+        # A library can swallow the exception, so it is raised again between steps.
+        if self.interrupted:
+            raise KeyboardInterrupt
         took = getattr(record, "took", None)
         if took is None:
             self.status.update(Text(record.getMessage()))
@@ -42,9 +51,11 @@ def showing_progress() -> Iterator[None]:
     with Console(stderr=True).status("starting") as status:
         handler = _Progress(status)
         logger.addHandler(handler)
+        usual = signal.signal(signal.SIGINT, handler.interrupt)
         try:
             yield
         finally:
+            signal.signal(signal.SIGINT, usual)
             logger.removeHandler(handler)
 
 

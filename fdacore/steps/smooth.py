@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from fdacore.arrays import Floats
-from fdacore.curves import axis_name, axis_values
+from fdacore.curves import LARGEST_VALUE, axis_name, axis_values
 from fdacore.errors import CurveError, InputError
 from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.fitters import UndeterminedFitError
@@ -78,6 +78,8 @@ class SmoothStep(Step):
 
 def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
     axis, signal = axis_values(sample.data), sample.data["signal"].to_numpy()
+    if 0 < np.fmax.reduce(np.abs(signal[:100]), axis=None) < 1 / LARGEST_VALUE:
+        raise InputError(f"The values lie within ±{1 / LARGEST_VALUE:g}. Rescale them.")
     with locating_rows(sample):
         smoothers = [fit_smoother(axis, values, part.smoothing) for values in signal.swapaxes(0, 1)]
     name = axis_name(sample.data)

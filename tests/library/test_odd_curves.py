@@ -25,7 +25,7 @@ def test_curves_with_nothing_to_tell_apart_make_one_cluster(curves):
 
 @pytest.mark.parametrize(
     "curves",
-    [WAVES * 1e90, WAVES * 1e-300, (WAVES * 3).astype(int), WAVES[GROUPS], WAVES[:, [10, 19]]],
+    [WAVES * 1e90, WAVES * 1e-90, (WAVES * 3).astype(int), WAVES[GROUPS], WAVES[:, [10, 19]]],
     ids=["huge", "tiny", "integers", "duplicates", "two points"],
 )
 def test_groups_are_found_in_odd_values(curves):
@@ -48,3 +48,9 @@ def test_a_model_with_any_block_zeroed_is_refused(tmp_path):
             (tmp_path / "model.nc").write_bytes(damaged)
             with pytest.raises(InputError, match="damaged"):
                 fdacore.load(tmp_path / "model.nc")
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_values_whose_squares_no_float_can_hold_are_refused(scale):
+    with pytest.raises(InputError, match=r"escale them"):
+        CurveClusterer().fit(WAVES * scale)

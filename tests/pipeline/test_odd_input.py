@@ -1,12 +1,16 @@
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pandas as pd
 import pytest
+from prefect.settings import temporary_settings
 
 import fdacore
 from fdacore.deployments.cli import main
+from fdacore.reading.api import open_curves
 
 LATIN_1 = os.fsdecode(b"caf\xe9")
 
@@ -49,3 +53,22 @@ sys.exit(main())
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "Interrupted.\n")
+
+
+def test_a_swallowed_ctrl_c_stops_the_run_after_its_step(
+    server, curves_file, tmp_path, monkeypatch
+):
+    def deaf(*arguments):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return open_curves(*arguments)
+
+    monkeypatch.setattr("fdacore.reading.api.open_curves", deaf)
+    assert main(["run", str(curves_file()), "--out", str(tmp_path / "out")]) == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_wrong_password_is_named(server, curves_file, tmp_path, capsys):
+    with temporary_settings({"api.auth_string": "fdacore:wrong"}):
+        assert main(["run", str(curves_file()), "--out", str(tmp_path / "out")]) == 2
+    assert "refuses your password" in capsys.readouterr().err
