@@ -56,7 +56,7 @@ def test_the_evidence_and_the_runners_up(model):
 
 @pytest.mark.parametrize("values", [np.ones((12, 9)), np.arange(9.0)[None]], ids=["flat", "alone"])
 def test_one_cluster_claims_no_difference(values):
-    text = report_words(fdacore.CurveClusterer(1, view="whitened", method="kmeans").fit(values))
+    text = report_words(fdacore.CurveClusterer(1, view="balanced", method="kmeans").fit(values))
     assert "One cluster" in text
     assert "Where they differ" not in text
 
