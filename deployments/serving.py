@@ -1,21 +1,23 @@
 """`fdacore serve`: a server, the deployments, and the runner that executes their runs."""
 
+import asyncio
 import os
 import signal
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pkgutil import resolve_name
 from typing import Any
 from uuid import UUID
 
 from filelock import FileLock, Timeout
-from prefect import get_client, serve
+from prefect import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments.runner import RunnerDeployment
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import ObjectNotFound, TerminationSignal
+from prefect.runner import Runner
 from prefect.schedules import Schedule
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
@@ -66,20 +68,15 @@ def serve_flows(
             running.enter_context(using(server))
             os.environ[SERVER_VARIABLE] = server.port
             where = [f"UI: {server.url}", f"Log in with the line in {password_file()}"]
-        deployments = list(_deployments(name, parameters, schedules))
-        ids = [deployment.apply() for deployment in deployments]
-        _clear_backlog(ids, started)
-        _mark_dead_runs(ids if url else None, started)
-        tell([*where, f"Serving {len(deployments)} deployments. Ctrl-C stops."])
         # The deployments have no concurrency limit, which a dead run would hold for good. The
         # inbox's own lock keeps its passes apart.
-        serve(
-            *deployments,
-            print_starting_message=False,
-            limit=RUNS_AT_ONCE,
-            query_seconds=POLL_SECONDS,
-            prefetch_seconds=0,
-        )
+        runner = Runner(limit=RUNS_AT_ONCE, query_seconds=POLL_SECONDS, prefetch_seconds=0)
+        ids = [runner.add_deployment(one) for one in _deployments(name, parameters, schedules)]
+        _clear_backlog(ids, started)
+        _mark_dead_runs(ids if url else None, started)
+        with suppress(KeyboardInterrupt, TerminationSignal):
+            tell([*where, f"Serving {len(ids)} deployments. Ctrl-C stops."])
+            asyncio.run(runner.start())
 
 
 @contextmanager
