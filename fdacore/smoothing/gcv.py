@@ -19,6 +19,7 @@ _TOLERANCE = 0.15
 _SOFTEST, _STIFFEST = -4, 8
 # So few points cannot tell noise from shape, and are followed closely.
 _FEW_POINTS = 6
+_TAME_SHARE, _WILD_FACTOR, _FEW_CURVES = 0.97, 5, 10
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ def typeable(number: float) -> float:
     return float(f"{number:.2g}")
 
 
+def wild_limit(sizes: Floats) -> float:
+    """A curve's size or error above this is a fault, such as a spike, and no small group."""
+    usual = np.quantile(sizes, _TAME_SHARE, method="lower")
+    return float(_WILD_FACTOR * usual) if usual > 0 and len(sizes) >= _FEW_CURVES else np.inf
+
+
 def _standardise(channel: Floats) -> Floats:
     """Each curve about its mean, and the channel at a root mean square of 1."""
     channel = channel / (np.nanmax(abs(channel)) or 1.0)
@@ -106,7 +113,7 @@ def _try(squares: LeastSquares, channels: list[Floats], penalty: float) -> _Tria
         if not spent < 0.95:
             return _Trial(squares.basis.size, penalty, np.inf, 1.0)
         errors = squares.residuals(channel, squares.solve(channel, penalty)[0])
-        squared = np.average(errors**2, weights=counts)
+        squared = np.average(np.minimum(errors, wild_limit(errors)) ** 2, weights=counts)
         scores.append(np.log(squared / (1 - spent) ** 2 + _NEGLIGIBLE**2))
         shares.append(spent)
     return _Trial(squares.basis.size, penalty, float(np.mean(scores)), float(np.mean(shares)))

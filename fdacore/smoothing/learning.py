@@ -12,7 +12,7 @@ from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.domain import Domain, Reach
 from fdacore.smoothing.fitters import Fitter, PooledFitter, SeparateFitter, shortcomings
-from fdacore.smoothing.gcv import choose_separate
+from fdacore.smoothing.gcv import choose_separate, wild_limit
 from fdacore.smoothing.pooled import MOST_AUTOMATIC, choose_pooled, learn_prior
 from fdacore.smoothing.prior import Prior
 from fdacore.smoothing.separate import LeastSquares
@@ -93,10 +93,14 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
 
 
 def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
-    """The first `most` of the wanted curves."""
+    """The first `most` of the wanted curves, less any so wild that it would outweigh the rest."""
     if not wanted.any():
         raise InputError("no curve can be smoothed: each is empty, or holds an infinite value")
-    return sample[np.flatnonzero(wanted)[:most]]
+    curves = sample[np.flatnonzero(wanted)[:most]]
+    highest = np.median(np.fmax.reduce(curves, axis=1))
+    lowest = np.median(np.fmin.reduce(curves, axis=1))
+    distances = np.fmax.reduce(np.fmax(curves - lowest, highest - curves), axis=1)
+    return np.asarray(curves[distances <= wild_limit(distances)])
 
 
 def _whole(reach: Reach) -> Bools:
