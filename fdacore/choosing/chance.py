@@ -37,21 +37,26 @@ class Chance:
         for cuts in thread_map(imitate, range(min(ceil(_CURVES / size), _MOST_DRAWS))):
             for cut in cuts:
                 scores[cut.view, cut.k].append(cut.score)
-        self._scores = {place: max(float(np.mean(found)), 0.0) for place, found in scores.items()}
+        self._scores = {place: float(np.mean(found)) for place, found in scores.items()}
         self._size, self._skewed = size, is_skewed(bench.white("raw"))
 
     def discounted(self, trial: Trial) -> Trial:
-        """Less what chance scores in the same view at the same k."""
-        return replace(trial, score=trial.score - self._scores.get((trial.view, trial.k), 0.0))
+        """Less what chance scores in the same view at the same k, where that is positive."""
+        unearned = max(self._scores.get((trial.view, trial.k), 0.0), 0.0)
+        return replace(trial, score=trial.score - unearned)
 
     def bar(self, view: str) -> float:
         """The discounted score that groups in this view must pass to count as clear."""
-        return _SKEWED_MARGIN / sqrt(self._size) if self._skewed else self.wide_bar(view)
+        if self._skewed:  # A positive score of chance has been discounted already.
+            return min(self._best(view), 0.0) + _SKEWED_MARGIN / sqrt(self._size)
+        return self.wide_bar(view)
 
     def wide_bar(self, view: str) -> float:
-        """Where chance scores high it also varies much, so its best score is asked for again."""
-        scores = [score for (own, _), score in self._scores.items() if own == view]
-        return max(scores, default=0.0) + _MARGIN / sqrt(self._size)
+        """Where chance scores high it also varies much, so its score is asked for a second time."""
+        return max(self._best(view), 0.0) + _MARGIN / sqrt(self._size)
+
+    def _best(self, view: str) -> float:
+        return max((score for (own, _), score in self._scores.items() if own == view), default=0.0)
 
 
 def is_skewed(white: Floats) -> bool:

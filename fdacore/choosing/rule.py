@@ -1,11 +1,11 @@
 """Settle what the user left at auto. docs/choice.md gives the rule in words."""
 
-from sklearn.metrics import adjusted_rand_score, homogeneity_score
+from sklearn.metrics import adjusted_rand_score
 
 from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.choosing.chance import Chance
 from fdacore.choosing.choice import Candidate, Choice
-from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first
+from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first, share_told
 from fdacore.curves import axis_values
 from fdacore.parallel import one_blas_thread, thread_map
 from fdacore.settings.tree import Recipe
@@ -121,14 +121,10 @@ def _second_grouping(
     leaders = _best(cuts, "view")
     for cut in cuts:
         most = _DIFFERENT if cut in leaders else _UNRELATED
-        if cut.score > chance.wide_bar(cut.view) and _share_told(cut, chosen) < most:
+        if cut.score > chance.wide_bar(cut.view) and share_told(cut, chosen) < most:
             second = _under_method(bench, chance, [cut])[0]
-            return second if _share_told(second, chosen) < most else None
+            return second if share_told(second, chosen) < most else None
     return None
-
-
-def _share_told(trial: Trial, chosen: Trial) -> float:
-    return float(homogeneity_score(chosen.clusters, trial.clusters))
 
 
 def _best(ranked: list[Trial], field: str) -> list[Trial]:

@@ -8,7 +8,7 @@ from fdacore.arrays import Floats, Ints
 from fdacore.methods.graph import Graph
 
 # Weights, beside 1 for the bottleneck and for the closest pair.
-_SEPARATION, _IMBALANCE, _EACH_CLUSTER = 1.6, 3.0, 0.06
+_SEPARATION, _IMBALANCE, _EACH_CLUSTER = 1.6, 3.0, 0.08
 # Past this, sizes count as simply uneven, so that a small group that stands well apart can win.
 _MOST_IMBALANCE = 0.5
 MOST_AXES = 10
@@ -47,7 +47,7 @@ def bottleneck(graph: Graph, k: int) -> float:
 
 def closest_pair(white: Floats, clusters: Ints) -> float:
     """The least Mahalanobis distance between two clusters' means."""
-    _, means, between = _moments(white, clusters)
+    means, between = _moments(white, clusters)
     within = np.eye(len(between)) - (1 - 1e-6) * between
     distances = pdist(means, "mahalanobis", VI=np.linalg.inv(within))
     return float(np.clip(min(distances, default=0.0), _SAME, _FAR))
@@ -58,17 +58,20 @@ def separation(white: Floats, clusters: Ints) -> float:
 
     The Gaussians share a covariance. Naming the cluster and fitting its mean are both paid for.
     """
-    shares, _, between = _moments(white, clusters)
+    means, between = _moments(white, clusters)
     rows, axes = white.shape
     within = np.eye(axes) - (1 - _LEAST_VARIANCE) * between
-    cost = entr(shares).sum() + (len(shares) - 1) * (axes + 1) / rows
+    cost = entropy(clusters) + (len(means) - 1) * (axes + 1) / rows
     return float(-np.linalg.slogdet(within)[1] / 2 - cost)
 
 
 def imbalance(clusters: Ints, k: int) -> float:
     """0 for k clusters of one size, 1 for a single cluster."""
-    entropy = entr(np.bincount(clusters) / len(clusters)).sum()
-    return float(np.sqrt(np.round(1 - entropy / np.log(k), 12).clip(0)))
+    return float(np.sqrt(np.round(1 - entropy(clusters) / np.log(k), 12).clip(0)))
+
+
+def entropy(clusters: Ints) -> float:
+    return float(entr(np.bincount(clusters) / len(clusters)).sum())
 
 
 def order_along_line(units: Ints, graph: Graph) -> float:
@@ -92,9 +95,9 @@ def _weighted_separation(texture: Floats, clusters: Ints, k: int) -> float:
     return float(_SEPARATION * separation(texture, clusters) / np.sqrt(np.log(k)))
 
 
-def _moments(white: Floats, clusters: Ints) -> tuple[Floats, Floats, Floats]:
-    """The clusters' shares and means, and the covariance of the means."""
+def _moments(white: Floats, clusters: Ints) -> tuple[Floats, Floats]:
+    """The clusters' means, and their covariance over the rows."""
     members = clusters == np.flatnonzero(np.bincount(clusters))[:, None]
     shares = members.mean(axis=1)
     means = members @ white / (shares * len(white))[:, None]
-    return shares, means, (means.T * shares) @ means
+    return means, (means.T * shares) @ means

@@ -7,7 +7,7 @@ from fdacore.arrays import Floats, Ints
 from fdacore.axes import leading_axes
 from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import INDEX_VIEWS
-from fdacore.choosing.score import MOST_AXES, line_score, score, whitened
+from fdacore.choosing.score import MOST_AXES, entropy, line_score, score, whitened
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
@@ -32,6 +32,13 @@ class Trial:
 def best_first(trials: Iterable[Trial]) -> list[Trial]:
     """Scores that differ only by rounding keep their order."""
     return sorted(trials, key=lambda trial: -round(trial.score, 6))
+
+
+def share_told(trial: Trial, other: Trial) -> float:
+    """Their mutual information over the entropy of `other`: 1 if `trial` repeats or refines it."""
+    both = trial.clusters * other.k + other.clusters
+    own, whole, joint = map(entropy, (trial.clusters, other.clusters, both))
+    return (own + whole - joint) / whole if whole else 1.0
 
 
 class Bench:
