@@ -47,6 +47,8 @@ def test_log_in_retry_a_run_and_see_its_cached_steps_and_figure(
         page.locator("button[aria-haspopup=menu]").first.click()
         page.get_by_role("menuitem", name="Retry").click()
         page.get_by_role("button", name="Retry").click()
+        # Requests pass the route above only while the test is inside a call to the page.
+        expect(page.get_by_text("scheduled for retry")).to_be_visible()
         eventually(out.exists)
         eventually(lambda: served.state(run) == "COMPLETED")
         page.reload()
