@@ -42,8 +42,9 @@ def guess_keys(
             continue
         codes = column.coded()[0]
         n_codes = int(np.count_nonzero(np.bincount(codes)))
-        # A column that differs in every row numbers the rows, not the curves.
-        if n_codes < n_rows * (1 if is_named else 0.67) or (is_named and n_rows == 1):
+        # A column that differs in every row numbers the rows, unless they form no one series.
+        are_single_visits = is_named and (n_rows == 1 or (not in_order and len(columns) < 3))
+        if n_codes < n_rows * (1 if is_named else 0.67) or are_single_visits:
             candidates[place] = (is_named, column.texts is not None, n_codes), codes
     keys: list[int] = []
     series: Ints = np.zeros(n_rows, dtype=np.int32)

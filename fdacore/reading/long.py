@@ -70,6 +70,9 @@ def read_long(
             context.leave_unused(name)
     if key_places:
         context.note(f"Curves are told apart by {listed([columns[p].name for p in key_places])}.")
+    if len(key_places) == 1 and columns[key_places[0]].name in names.ID:
+        # In a new file with one visit each, it would pass for a row number.
+        context.learnt["id"] = columns[key_places[0]].name
     if len(channels) > 1 and (pivot is None or len(signal) == 1):
         context.learnt["channel"] = channels
     readings = replace(readings, columns=facts | readings.columns)

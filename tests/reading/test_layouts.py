@@ -282,3 +282,11 @@ def test_a_class_before_whole_numbers_is_no_point(read_text):
 def test_a_header_may_have_its_own_decimal_mark(write):
     rows = [["id", "850.5", "860.101", "870.25"], ["a", "1,5", "2,25", "0,5"]]
     assert_allclose(read(write(rows, delimiter=";"))["x"], [850.5, 860.101, 870.25])
+
+
+def test_subjects_with_one_visit_each_stay_apart(write, summary):
+    header, visits = ["id", "time", "value"], [["a", 1, 3.2], ["b", 2, 4.1], ["c", 4, 3.3]]
+    trained = read(write([header, *visits, ["a", 5, 3.9], ["b", 6, 4.4], ["c", 7, 3.0]]))
+    later = summary(trained).for_new_files.model_dump()
+    assert list(read(write([header, *visits]), **later)["curve"]) == ["a", "b", "c"]
+    assert list(read(write([header, *visits[1:], visits[0]]))["curve"]) == ["b", "c", "a"]
