@@ -20,6 +20,7 @@ _CURVES, _MOST_DRAWS = 500, 6
 # Groups must beat chance by a margin, over the root of the number of curves. The wide one keeps a
 # sample from one Gaussian whole; curves that are plainly skewed are no such sample.
 _MARGIN, _SKEWED_MARGIN = 9.5, 3.5
+_FAINT_MARGIN = 7.0
 _SKEWED_LEVEL = 1e-3
 
 
@@ -50,6 +51,10 @@ class Chance:
         if self._skewed:  # A positive score of chance has been discounted already.
             return min(self._best(view), 0.0) + _SKEWED_MARGIN / sqrt(self._size)
         return self.wide_bar(view)
+
+    def is_faint(self, trial: Trial) -> bool:
+        """Too weak a discounted score even to prefer one view to another."""
+        return trial.score <= min(self.bar(trial.view), _FAINT_MARGIN / sqrt(self._size))
 
     def wide_bar(self, view: str) -> float:
         """Where chance scores high it also varies much, so its score is asked for a second time."""

@@ -26,6 +26,7 @@ VIEWS = (
     "quantiles",
     "texture",
 )
+_VIEWS_OF_VALUES = ("raw", "balanced")
 MOST_CLUSTERS = 20
 _LEAST_MEAN_SIZE = 3
 _SHOWN = 3
@@ -71,6 +72,9 @@ def _plain(asked: Recipe) -> Recipe:
 def _decide(bench: Bench) -> Choice:
     asked, chance = bench.recipe, Chance(bench)
     cuts = best_first(map(chance.discounted, bench.cuts))
+    if asked.k != "auto" and chance.is_faint(cuts[0]):
+        # The winner's lead is luck, so the curves as they are make the safer answer.
+        cuts.sort(key=lambda cut: cut.view not in _VIEWS_OF_VALUES)
     ranked = _under_method(bench, chance, cuts)
 
     def offer(trial: Trial) -> Candidate:
