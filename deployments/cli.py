@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 from cyclopts.validators import Number
+from cyclopts.validators import Path as ExistingPath
 
 from fdacore import __version__
 from fdacore.deployments.cli_options import (
@@ -45,6 +46,13 @@ Out = Annotated[
     Parameter(help="A new or empty folder for the results. Default: a new one in fdacore-results."),
 ]
 Names = Annotated[list[str] | None, Parameter(negative=())]
+Join = Annotated[
+    Path | None,
+    Parameter(
+        help="A separate table of labels or lab values, with one row a curve id.",
+        validator=ExistingPath(exists=True, dir_okay=False),
+    ),
+]
 Dask = Annotated[str | None, Parameter(help="Address of a Dask scheduler to share the work.")]
 
 
@@ -54,6 +62,7 @@ def run(
     example: Annotated[
         Literal["tecator"] | None, Parameter(help="Use the shipped spectra.")
     ] = None,
+    join: Join = None,
     out: Out = None,
     config: Config = None,
     dask: Dask = None,
@@ -66,16 +75,19 @@ def run(
     settings = settings_from(options, config, **defaults)
     paths = list(inputs) or [TECATOR]
     out = checked_out(paths, out, "run")
-    show(summary(run_flow("run:run_flow", inputs=paths, out=out, settings=settings, dask=dask)))
+    parameters = {"inputs": paths, "out": out, "settings": settings}
+    show(summary(run_flow("run:run_flow", **parameters, join=join, dask=dask)))
 
 
 @app.command
-def inspect(*inputs: Inputs, config: Config = None, options: ReadingOptions = None) -> None:
+def inspect(
+    *inputs: Inputs, join: Join = None, config: Config = None, options: ReadingOptions = None
+) -> None:
     """Show how the input is read."""
     from fdacore.reading.api import open_curves
 
     reading = settings_from(options, config).reading
-    source = open_curves(required(inputs), reading)
+    source = open_curves(required(inputs), reading, join)
     for _ in source.chunks():
         pass
     show(source.summary().lines())
@@ -86,6 +98,7 @@ def predict(
     model: Annotated[Path, Parameter(help="The model.nc of a run.")],
     /,
     *inputs: Inputs,
+    join: Join = None,
     out: Out = None,
     dask: Dask = None,
     options: ReadingOptions = None,
@@ -98,7 +111,7 @@ def predict(
     check_names(model)
     Model.load(model)
     parameters = {"model": model, "inputs": list(inputs), "out": out, "reading": reading}
-    show(summary(run_flow("predict:predict_flow", **parameters, dask=dask)))
+    show(summary(run_flow("predict:predict_flow", **parameters, join=join, dask=dask)))
 
 
 @app.command
@@ -106,6 +119,7 @@ def compare(
     *inputs: Inputs,
     view: Annotated[Names, Parameter(help="A view to try; may be repeated. Default: all.")] = None,
     method: Annotated[Names, Parameter(help="A method to try, likewise.")] = None,
+    join: Join = None,
     out: Out = None,
     config: Config = None,
     dask: Dask = None,
@@ -121,7 +135,11 @@ def compare(
             named[f"{option}s"] = names
     out = checked_out(required(inputs), out, "compare")
     parameters = {"inputs": list(inputs), "grid": Grid.model_validate(named), "settings": settings}
-    show(comparison_summary(run_flow("compare:compare_flow", **parameters, out=out, dask=dask)))
+    show(
+        comparison_summary(
+            run_flow("compare:compare_flow", **parameters, out=out, join=join, dask=dask)
+        )
+    )
 
 
 @app.command

@@ -23,12 +23,13 @@ def compare_flow(
     out: Path,
     grid: Grid = Grid(),
     settings: Settings = Settings(),
+    join: Path | None = None,
     dask: str | None = None,
 ) -> dict[str, Any]:
     """Try every pair of some views and methods, and write one table of scores and times."""
     check_out(out, "compare")
     log = StepLog(subject_of(inputs))
-    curves = log.run(ingest, Inputs.of(inputs), settings.reading)
+    curves = log.run(ingest, Inputs.of(inputs, join), settings.reading)
     with dask_workers(dask), naming_curves(curves):
         shared = log.run(choose, curves.signal, grid.to_settle(settings.recipe())).choice.recipe
         smoothed = log.run(smooth, curves.signal, grid.for_smooth(shared))

@@ -22,13 +22,14 @@ def predict_flow(
     inputs: list[Path],
     out: Path,
     reading: Reading = Reading(),
+    join: Path | None = None,
     dask: str | None = None,
 ) -> dict[str, Any]:
     """Assign the curves in some files to a model's clusters. They are read as its own were."""
     check_out(out, "predict")
     model_file, reading = open_model(model, reading)
     log = StepLog(subject_of(inputs))
-    curves = log.run(ingest, Inputs.of(inputs), reading)
+    curves = log.run(ingest, Inputs.of(inputs, join), reading)
     with dask_workers(dask), naming_curves(curves):
         results = log.run(assign, curves, model_file, reading)
     return publish(out, "predict", results.files, results.metrics | {"steps": log.steps})

@@ -20,13 +20,17 @@ from fdacore.tasks.workers import dask_workers
 
 @product_flow("cluster-curves", run_name("cluster"), summary)
 def run_flow(
-    inputs: list[Path], out: Path, settings: Settings = Settings(), dask: str | None = None
+    inputs: list[Path],
+    out: Path,
+    settings: Settings = Settings(),
+    join: Path | None = None,
+    dask: str | None = None,
 ) -> dict[str, Any]:
     """Cluster the curves in some files or folders, and write the results to a folder."""
     check_out(out, "run")
     log = StepLog(subject_of(inputs))
     with dask_workers(dask):
-        curves = log.run(ingest, Inputs.of(inputs), settings.reading)
+        curves = log.run(ingest, Inputs.of(inputs, join), settings.reading)
         results = train(log, curves, settings)
     return publish(out, "run", results.files, results.metrics | {"steps": log.steps})
 

@@ -23,10 +23,10 @@ def ingest(inputs: Inputs, reading: Reading) -> Ingested:
     from fdacore.reading.api import open_curves
     from fdacore.tasks.curvefiles import write_curves
 
-    source = open_curves(inputs.paths, reading)
+    source = open_curves(inputs.paths, reading, inputs.join)
     with storing() as signal, storing() as columns:
         write_curves(source.chunks(), signal.path, columns.path)
-        if Inputs.of(inputs.paths) != inputs:
+        if Inputs.of(inputs.paths, inputs.join) != inputs:
             raise InputError(
                 f"{inputs.paths[0]} changed while it was read. Run again when it is whole."
             )

@@ -14,14 +14,19 @@ class Inputs(Handle):
     paths: tuple[Path, ...]
     hashes: dict[str, str]
     """SHA-256 of each file that the paths stand for."""
+    join: Path | None = None
+    """A table of further columns. Its hash is among the others."""
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> Self:
+    def of(cls, paths: Sequence[Path], join: Path | None = None) -> Self:
         paths = tuple(path.absolute() for path in paths)
-        files = input_files(paths)
+        join = join and join.absolute()
+        files = input_files([*paths, join] if join else paths)
         check_names(*files)
         try:
-            return cls(paths=paths, hashes={str(file): file_hash(file) for file in files})
+            return cls(
+                paths=paths, hashes={str(file): file_hash(file) for file in files}, join=join
+            )
         except PermissionError as error:
             raise InputError(f"{error.filename}: you have no permission to read it.") from None
 

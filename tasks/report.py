@@ -40,8 +40,8 @@ def report(curves: Ingested, steps: list[StoredFile], results: Results) -> Repor
         Table(results.files["result.nc"].path).read(slice(None), ASSIGNED).to_dataframe(),
         *known_columns(columns, model.asked.reading),
     )
-    paths = curves.inputs.paths
-    origin = Origin.of(subject_of(paths), paths, curves.inputs.hashes, curves.summary.lines())
+    given, read = curves.inputs, curves.summary.lines()
+    origin = Origin.of(subject_of(given.paths), given.paths, given.hashes, read, given.join)
     drawn = run_report(found, origin)
     with storing(".html") as page, storing(".png") as picture:
         page.path.write_bytes(drawn.html)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from pydantic import ValidationError
 
@@ -14,20 +16,38 @@ from fdacore.settings.reading import Reading
 
 __all__ = ["Source", "open_curves", "read"]
 
+Given = str | Path | pd.DataFrame
 
-def open_curves(paths: Sequence[Path], reading: Reading) -> Source:
+
+def open_curves(paths: Sequence[Path], reading: Reading, join: Path | None = None) -> Source:
     """Open files and folders as one sample, to be read in chunks."""
-    return Source([Path(path) for path in paths], reading)
+    return Source([Path(path) for path in paths], reading, join)
 
 
-def read(*paths: str | Path, **options: Any) -> xr.Dataset:
-    """Read files and folders into one Dataset.
+def read(*inputs: Given, join: Given | None = None, **options: Any) -> xr.Dataset:
+    """Read files, folders and DataFrames into one Dataset.
 
     `signal` has dims (curve, AXIS) or (curve, channel, AXIS), other columns are coordinates on
-    `curve`, and `attrs["summary"]` says in JSON how the input was read. The options are the
-    fields of `fdacore.settings.reading.Reading`.
+    `curve`, and `attrs["summary"]` says in JSON how the input was read. `join` is a table of
+    further columns, one row an id. The options are the fields of
+    `fdacore.settings.reading.Reading`.
     """
-    source = open_curves([Path(path) for path in paths], _reading(options))
+    with TemporaryDirectory() as folder:
+        paths = [_as_file(one, Path(folder, f"table{n}")) for n, one in enumerate(inputs, 1)]
+        joined = None if join is None else _as_file(join, Path(folder, "join"))
+        return _whole(open_curves(paths, _reading(options), joined))
+
+
+def _as_file(given: Given, path: Path) -> Path:
+    """A DataFrame is read as its file would be, so that one set of rules finds every layout."""
+    if not isinstance(given, pd.DataFrame):
+        return Path(given)
+    only_counts = given.index.name is None and pd.api.types.is_integer_dtype(given.index)
+    given.to_csv(path, index=not only_counts)
+    return path
+
+
+def _whole(source: Source) -> xr.Dataset:
     chunks = list(source.chunks())
     curves = _stacked(chunks) if len(chunks) > 1 else chunks[0]
     return curves.assign_attrs(summary=source.summary().model_dump_json())

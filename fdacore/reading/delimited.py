@@ -34,16 +34,11 @@ def encoding_of(path: Path) -> str:
     return matches[0].encoding.replace("utf_8", "utf_8_sig")
 
 
-def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
-    """A text file as a table."""
+def open_delimited(path: Path, encoding: str, decimal: str, delimiter: str = "") -> Table:
+    """A text file as a table. With no `delimiter`, it is the mark between the numbers."""
     with path.open(encoding=encoding, errors="replace") as file:
         lines = file.readlines(_BLOCK_CHARS // 4)[: 2 * HEAD_ROWS]
-    sniffer = csv.Sniffer()
-    delimiters = ("\t;| ," if decimal == "comma" else "\t;|, ") + _NO_DELIMITER
-    sniffer.preferred = list(delimiters)
-    delimiter = sniffer.sniff(
-        _some_numbers(lines[:HEAD_ROWS]) + _NO_DELIMITER, delimiters
-    ).delimiter
+    delimiter = delimiter or _sniff(lines[:HEAD_ROWS], decimal)
     numbered = _rows(lines, delimiter)
     ends = [0]
 
@@ -69,6 +64,23 @@ def open_delimited(path: Path, encoding: str, decimal: str) -> Table:
                 yield _parse(text, delimiter, usual, width, numeric, decimal)
 
     return Table(head, body, delimiter)
+
+
+def ends_within_a_row(path: Path, delimiter: str) -> bool:
+    """Whether the file stops among the numbers of a line, as a copy that broke off does."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _SAMPLE_BYTES))
+        *before, last = file.read().rsplit(b"\n", 2)
+    mark = delimiter.encode()
+    is_short = bool(before) and last.count(mark) < before[-1].count(mark)
+    return is_short and delimiter != " " and bool(re.search(rb"\d[-.,;\t]*\Z", last))
+
+
+def _sniff(lines: list[str], decimal: str) -> str:
+    sniffer = csv.Sniffer()
+    delimiters = ("\t;| ," if decimal == "comma" else "\t;|, ") + _NO_DELIMITER
+    sniffer.preferred = list(delimiters)
+    return sniffer.sniff(_some_numbers(lines) + _NO_DELIMITER, delimiters).delimiter
 
 
 def _some_numbers(lines: list[str]) -> str:

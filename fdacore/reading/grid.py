@@ -68,13 +68,15 @@ def survey(table: Table, context: Context) -> Grid:
     flat = cells.tidy(flatten(table.head, shape[1]))
     decimal = table.decimal or cells.decimal_mark(flat, shape[1], table.delimiter, context)
     numbers = cells.to_numbers(flat, decimal)
-    missing = cells.is_missing(flat, context) | cells.is_infinite(numbers)
+    infinite = cells.is_infinite(numbers)
+    missing = cells.is_missing(flat, context) | infinite
     numbers[missing] = np.nan
     is_value = (~np.isnan(numbers) | (cells.matches(flat, MOMENT) & ~missing)).reshape(shape)
     is_word = ~is_value & ~missing.reshape(shape)
     text = cells.strings(flat).reshape(shape)
     if not is_value.any():
-        raise InputError("it holds no numbers, so no curves.")
+        within = " within ±1e33" if infinite.any() else ""
+        raise InputError(f"it holds no numbers{within}, so no curves.")
     headers, first = ([0], 1) if table.has_names else _find_data(text, is_value, is_word)
     return Grid(table, decimal, text, numbers.reshape(shape), is_value, is_word, headers, first)
 

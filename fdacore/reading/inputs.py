@@ -11,7 +11,7 @@ import pandas as pd
 from fdacore.errors import InputError
 from fdacore.reading import columns, rows
 from fdacore.reading.context import Context, located
-from fdacore.reading.delimited import encoding_of, open_delimited
+from fdacore.reading.delimited import encoding_of, ends_within_a_row, open_delimited
 from fdacore.reading.files import input_files
 from fdacore.reading.grid import survey
 from fdacore.reading.jcamp import read_jcamp
@@ -22,7 +22,7 @@ from fdacore.reading.parts import Part
 from fdacore.reading.readings import cut_part
 from fdacore.reading.stacked import read_blocks
 from fdacore.reading.tables import read_table
-from fdacore.reading.workbook import read_workbook
+from fdacore.reading.workbook import WORKBOOK_STARTS, read_workbook
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,13 @@ class Input:
     part: Part
 
 
-def read_inputs(paths: Sequence[Path], context: Context) -> list[Input]:
-    """Open every file of these files and folders."""
+def read_inputs(paths: Sequence[Path], context: Context, join: Path | None) -> list[Input]:
+    """Open every file of these files and folders, but for the table to `join`."""
     if not paths:
         raise InputError("Give at least one file or folder to read.")
-    inputs = [one for path in paths for one in _read_path(path, context)]
+    inputs = [one for path in paths for one in _read_path(path, context, join)]
+    if not inputs:
+        raise InputError(f"{join} is the only input, but --join takes a table beside the curves.")
     if len({one.name for one in inputs}) < len({one.path for one in inputs}):
         inputs = [replace(one, name=one.path.as_posix()) for one in inputs]
     _refuse_repeated_columns(inputs, context)
@@ -48,11 +50,11 @@ def read_inputs(paths: Sequence[Path], context: Context) -> list[Input]:
     return [replace(one, part=_finished(one, is_alone, context)) for one in inputs]
 
 
-def _read_path(path: Path, context: Context) -> Iterator[Input]:
+def _read_path(path: Path, context: Context, join: Path | None) -> Iterator[Input]:
     files = input_files([path])
     usual = Counter(file.suffix.lower() for file in files).most_common(1)[0][0]
     template = None
-    for file in files:
+    for file in (file for file in files if not (join and file.resolve() == join.resolve())):
         name = file.name if file == path else file.relative_to(path).as_posix()
         record = context.nested()
         try:
@@ -79,7 +81,7 @@ def _read_file(path: Path, context: Context) -> list[Part]:
         return [read_netcdf(path, context)]
     if start.startswith(b"PAR1"):
         return read_table(survey(open_parquet(path), context), context)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith(WORKBOOK_STARTS):
         return read_workbook(path, context)
     if re.search(rb"[\x01-\x08]", start) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError("this is not text, a workbook, Parquet or NetCDF. Export it as CSV.")
@@ -88,7 +90,10 @@ def _read_file(path: Path, context: Context) -> list[Part]:
         text = path.read_text(encoding, errors="replace")
         if re.search(r"(?i)##\s*(JCAMP|XYDATA|XYPOINTS)", text):
             return read_jcamp(text, context)
-    return read_blocks(open_delimited(path, encoding, context.reading.decimal), context)
+    table = open_delimited(path, encoding, context.reading.decimal)
+    if ends_within_a_row(path, table.delimiter):
+        context.note(f"{path.name} may be cut off: its last line is short, and has no line end.")
+    return read_blocks(table, context)
 
 
 def _refuse_repeated_columns(inputs: list[Input], context: Context) -> None:

@@ -46,7 +46,7 @@ def _opened(path: Path, without: list[str]) -> Iterator[xr.Dataset]:
     except InputError:
         raise
     except (ValueError, RuntimeError, TypeError, AttributeError, LookupError, MemoryError) as error:
-        raise InputError(f"it cannot be read as NetCDF ({error}).") from None
+        raise InputError(f"it cannot be read as NetCDF; is it cut off? ({error}).") from None
 
 
 def read_netcdf(path: Path, context: Context) -> Part:

@@ -12,6 +12,7 @@ from fdacore.reading.context import Context, located
 from fdacore.reading.inputs import Input, read_inputs
 from fdacore.reading.joining import join_series
 from fdacore.reading.limits import curves_per_chunk
+from fdacore.reading.lookup import Lookup
 from fdacore.reading.merging import onto, shared_axis
 from fdacore.reading.parts import Array, Block, as_text, join_blocks
 from fdacore.reading.summary import Summary, listed
@@ -21,9 +22,9 @@ from fdacore.settings.reading import Reading
 class Source:
     """The curves of some files. Go through `chunks` once, and then ask for the `summary`."""
 
-    def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
+    def __init__(self, paths: Sequence[Path], reading: Reading, join: Path | None = None) -> None:
         self._context = Context(reading)
-        self._inputs = join_series(read_inputs(paths, self._context), self._context)
+        self._inputs = join_series(read_inputs(paths, self._context, join), self._context)
         self._files = list(dict.fromkeys(one.path for one in self._inputs))
         self._axis, self._interpolate = shared_axis(self._inputs, self._context)
         self._channels = _shared_channels(self._inputs)
@@ -33,6 +34,9 @@ class Source:
                 one.part.is_text | dict.fromkeys(self._origin(one), True)
             ).items():
                 self._is_text[name] = is_text or self._is_text.get(name, False)
+        self._lookup = Lookup(join, self._context) if join else None
+        # Where both have a column of one name, the curves' own stays.
+        self._all_text = (self._lookup.is_text if self._lookup else {}) | self._is_text
         self._check_scored(reading)
         self._stems = Counter(PurePath(name).stem for name in {one.name for one in self._inputs})
         self._n_curves = self._n_missing = self._n_empty = 0
@@ -55,6 +59,8 @@ class Source:
             reasons = "".join(f" {dropped.line()}" for dropped in self._context.dropped())
             raise InputError(f"{self._files[0]}: it holds no curves.{reasons}")
         yield self._dataset(join_blocks(waiting))
+        if self._lookup:
+            self._lookup.finish()
 
     def summary(self) -> Summary:
         """What was read, and what was left out."""
@@ -78,7 +84,7 @@ class Source:
             channels=self._channels if len(self._channels) > 1 else (),
             n_missing=self._n_missing,
             n_empty_curves=self._n_empty,
-            set_aside=(*map(self._coordinate, self._is_text), *context.unused),
+            set_aside=(*map(self._coordinate, self._all_text), *context.unused),
             dropped=context.dropped(),
             notes=tuple(context.notes),
             for_new_files=reading.model_copy(update=settled),
@@ -94,14 +100,15 @@ class Source:
     def _check_scored(self, reading: Reading) -> None:
         scored = [("label", reading.label), *(("target", name) for name in reading.target)]
         for option, name in scored:
-            if name is not None and name not in self._is_text:
+            if name is not None and name not in self._all_text:
                 raise InputError(
                     f"{self._files[0]}: --{option} {name!r} is not a column. "
-                    f"The other columns are: {listed(list(self._is_text), 30) or 'none'}."
+                    f"The other columns are: {listed(list(self._all_text), 30) or 'none'}. "
+                    "If it is in a separate table, give that with --join."
                 )
             if name is not None and self._coordinate(name) != name:
                 raise InputError(f"--{option} {name!r} is a reserved name; rename the column.")
-            if option == "target" and self._is_text[name or ""]:
+            if option == "target" and self._all_text[name or ""]:
                 raise InputError(f"--target {name!r} must hold numbers; for classes use --label.")
 
     def _coordinate(self, name: str) -> str:
@@ -153,6 +160,7 @@ class Source:
         return as_text(block.columns[name]) if self._is_text[name] else block.columns[name]
 
     def _dataset(self, block: Block) -> xr.Dataset:
+        block = self._lookup.add_to(block) if self._lookup else block
         axis, values = self._axis, np.ascontiguousarray(block.values, dtype=float)
         missing = np.isnan(values)
         self._n_curves += len(values)

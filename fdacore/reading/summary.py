@@ -51,7 +51,14 @@ class Summary(BaseModel):
         ]
         if self.channels:
             lines.append(f"Channels: {listed(self.channels)}.")
-        lines.append(f"Missing values: {self.n_missing:,}.")
+        n_values = self.n_curves * self.n_points * max(len(self.channels), 1) - self.n_missing
+        if n_values < self.n_missing:
+            lines.append(
+                f"The curves are sparse: {counted(n_values, 'value')} in all,"
+                f" {n_values / self.n_curves:,.1f} a curve."
+            )
+        else:
+            lines.append(f"Missing values: {self.n_missing:,}.")
         if self.n_empty_curves:
             lines.append(f"Curves with no values at all: {self.n_empty_curves:,}.")
         if self.set_aside:

@@ -21,6 +21,8 @@ from fdacore.reading.sections import read_sections
 from fdacore.reading.stacked import read_blocks
 from fdacore.reading.table import HEAD_ROWS, Table, table_of
 
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
 
 def read_workbook(path: Path, context: Context) -> list[Part]:
     """The curves of a workbook's sheets."""
@@ -31,6 +33,10 @@ def read_workbook(path: Path, context: Context) -> list[Part]:
         "sheet",
         context,
     )
+
+
+def first_sheet(path: Path, context: Context) -> Table:
+    return _table(next(iter(_load(path, context).values())), context)
 
 
 def _load(path: Path, context: Context) -> dict[str, list[list[object]]]:

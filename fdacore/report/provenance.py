@@ -29,14 +29,21 @@ class Origin:
 
     @classmethod
     def of(
-        cls, title: str, paths: Sequence[Path], hashes: Mapping[str, str], read: Sequence[str]
+        cls,
+        title: str,
+        paths: Sequence[Path],
+        hashes: Mapping[str, str],
+        read: Sequence[str],
+        join: Path | None = None,
     ) -> Self:
-        folder = os.path.commonpath([path.parent for path in paths])
+        folder = os.path.commonpath([path.parent for path in (*paths, join) if path])
         names = [os.path.relpath(path, folder) for path in paths]
         arguments = [f"./{name}" if name.startswith("-") else name for name in names]
+        if join:
+            arguments.append(f"--join={os.path.relpath(join, folder)}")
         return cls(
             title,
-            ("--example", "tecator") if list(paths) == [TECATOR] else tuple(arguments),
+            ("--example", "tecator") if [*paths, join] == [TECATOR, None] else tuple(arguments),
             {os.path.relpath(file, folder): digest for file, digest in hashes.items()},
             tuple(line.replace(folder + os.sep, "") for line in read),
         )

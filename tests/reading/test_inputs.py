@@ -108,3 +108,11 @@ def test_chunks_are_stacked_in_order(write, monkeypatch):
     assert_allclose(curves["signal"], np.outer(range(1, 6), NM))
     assert "".join(curves["curve"].values) == "12345"
     assert curves["wavelength"].attrs["units"] == "nm"
+
+
+def test_a_file_that_stops_within_a_row_is_pointed_out(curves_file):
+    path = curves_file()
+    whole = path.read_text().strip()
+    for text, is_cut in ((whole, False), (whole + "\nEnd", False), (whole[:-30], True)):
+        path.write_text(text)
+        assert ("may be cut off" in read(path).attrs["summary"]) == is_cut

@@ -1,0 +1,85 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from fdacore import InputError, read
+from fdacore.deployments.cli import main
+
+LAB = pd.DataFrame(
+    {"No": [1, 2, 3], "Sample": ["S0-2", "other", "s0-0"], "fat": [2.5, 9, 0.5], "lot": list("cxa")}
+)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: LAB.to_csv(path),
+        lambda path: LAB.to_parquet(path),
+        lambda path: LAB.to_excel(path, index=False, startrow=2),
+        lambda path: path.write_text("Lab 7\n" + LAB.to_csv(sep=";", decimal=",", index=False)),
+    ],
+    ids=["csv", "parquet", "workbook", "titled with commas"],
+)
+def test_rows_are_matched_by_id_in_any_order(write, curves_file, tmp_path):
+    write(tmp_path / "lab.xlsx")
+    curves = read(curves_file(n=4), join=tmp_path / "lab.xlsx", target="fat")
+    assert_array_equal(curves["fat"], [0.5, np.nan, 2.5, np.nan])
+    assert curves["lot"].to_numpy().tolist() == ["a", "", "c", ""]
+    assert_array_equal(curves["signal"], read(curves_file(n=4))["signal"])
+    assert "a row for 2 of 4 curves" in curves.attrs["summary"]
+
+
+def test_a_table_of_words_alone_and_a_value_below_detection(curves_file):
+    ids = ["s0-0", "s0-1", "s0-2"]
+    curves = read(curves_file(n=3), join=pd.DataFrame({"kind": ["a b", "c", "d"]}, ids))
+    assert curves["kind"].to_numpy().tolist() == ["a b", "c", "d"]
+    curves = read(curves_file(n=3), join=pd.DataFrame({"fat": ["1", "<0.1", "3"]}, ids))
+    assert_array_equal(curves["fat"], [1, np.nan, 3])
+    assert "<0.1" in curves.attrs["summary"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("id,fat\nx,1\n", "such as 's0-0'"),
+        ("id,fat\ns0-0,1\ns0-0,2\n", "several rows"),
+        ("id,fat\n", "no rows"),
+        ("s0-0\n", "at least one other"),
+        ("", "at least one other"),
+    ],
+)
+def test_a_table_that_cannot_be_joined_is_refused(text, words, curves_file, tmp_path):
+    (tmp_path / "lab.csv").write_text(text)
+    with pytest.raises(InputError, match=words):
+        read(curves_file(), join=tmp_path / "lab.csv")
+
+
+def test_a_corrected_value_changes_the_score_and_no_fit(server, curves_file, tmp_path):
+    lab, out = tmp_path / "lab.csv", tmp_path / "out"
+    options = f"--join {lab} --target fat --view raw --method kmeans --k 2 --out {out}"
+    for fat, error in ((3, 1), (5, 2)):
+        lab.write_text(f"id,fat\ns0-0,1\ns0-2,{fat}\n")
+        assert main(["run", str(curves_file()), *options.split()]) == 0
+        metrics = json.loads((out / "metrics.json").read_text())
+        assert metrics["target_rmse"] == {"fat": error}
+    assert metrics["steps"]["cluster"]["cached"]
+    assert str(tmp_path) not in (out / "report.html").read_text()
+
+
+def test_a_long_data_frame_is_read_as_its_file_is():
+    visits = pd.DataFrame(
+        {"patient": [7, 7, 7, 8, 8], "week": [0, 4, 9, 0, 9], "cd4": [1 / 3, 2, 3, 4, 5]}
+    )
+    curves = read(visits)
+    assert curves["curve"].to_numpy().tolist() == ["7", "8"]
+    assert_array_equal(curves["signal"], [[1 / 3, 2, 3], [4, np.nan, 5]])
+
+
+def test_the_table_may_lie_among_the_curves_and_repeat_other_samples(curves_file):
+    folder = curves_file("spectra/a.csv", n=2).parent
+    (folder / "lab.csv").write_text("id,Fat (%)\nblank,0\ns0-1,7\nblank,0\n")
+    curves = read(folder, join=folder / "lab.csv", target="fat")
+    assert_array_equal(curves["fat"], [np.nan, 7])
