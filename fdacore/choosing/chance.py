@@ -20,8 +20,9 @@ _CURVES, _MOST_DRAWS = 500, 6
 # Groups must beat chance by a margin, over the root of the number of curves. The wide one keeps a
 # sample from one Gaussian whole; curves that are plainly skewed are no such sample.
 _MARGIN, _SKEWED_MARGIN = 9.5, 3.5
-_FAINT_MARGIN = 7.0
 _SKEWED_LEVEL = 1e-3
+# Under this margin, a score is no reason even to prefer one view to another.
+_FAINT_MARGIN = 7.0
 
 
 class Chance:
@@ -53,8 +54,8 @@ class Chance:
         return self.wide_bar(view)
 
     def is_faint(self, trial: Trial) -> bool:
-        """Too weak a discounted score even to prefer one view to another."""
-        return trial.score <= min(self.bar(trial.view), _FAINT_MARGIN / sqrt(self._size))
+        """Whether the curves may be one Gaussian's, and this discounted score mere luck."""
+        return not self._skewed and trial.score <= _FAINT_MARGIN / sqrt(self._size)
 
     def wide_bar(self, view: str) -> float:
         """Where chance scores high it also varies much, so its score is asked for a second time."""
