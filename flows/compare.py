@@ -23,8 +23,8 @@ def compare_flow(
     out: Path,
     grid: Grid = Grid(),
     settings: Settings = Settings(),
-    join: Path | None = None,
     dask: str | None = None,
+    join: Path | None = None,
 ) -> dict[str, Any]:
     """Try every pair of some views and methods, and write one table of scores and times."""
     check_out(out, "compare")

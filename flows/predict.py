@@ -22,8 +22,8 @@ def predict_flow(
     inputs: list[Path],
     out: Path,
     reading: Reading = Reading(),
-    join: Path | None = None,
     dask: str | None = None,
+    join: Path | None = None,
 ) -> dict[str, Any]:
     """Assign the curves in some files to a model's clusters. They are read as its own were."""
     check_out(out, "predict")

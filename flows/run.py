@@ -23,8 +23,8 @@ def run_flow(
     inputs: list[Path],
     out: Path,
     settings: Settings = Settings(),
-    join: Path | None = None,
     dask: str | None = None,
+    join: Path | None = None,
 ) -> dict[str, Any]:
     """Cluster the curves in some files or folders, and write the results to a folder."""
     check_out(out, "run")
