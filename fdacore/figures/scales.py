@@ -53,4 +53,4 @@ class Scale:
 
 
 def with_units(name: str, units: str) -> str:
-    return f"{name} ({units})" if units else name
+    return f"{name} ({units})" if units and units.rstrip("s") != name.lower().rstrip("s") else name
