@@ -42,5 +42,5 @@ def fit_multiscale(sample: Smoothed) -> View:
     varies = spreads > negligible(coefficients @ to_cells)
     joined = np.hstack(tuple(filters() / np.where(varies, spreads, np.inf)[:, None, None]))
     # The triangular factor gives the same distances with a seventh of the columns.
-    root = np.linalg.qr(joined.T, mode="r").T
+    root = np.asarray(np.linalg.qr(joined.T, mode="r")).T
     return LinearView(origin, to_cells @ root @ leading_axes(cells @ root, _COMPONENTS)[2])
