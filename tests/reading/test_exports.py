@@ -95,7 +95,12 @@ TRIALS = {
     ),
     "dates of visits": visits(
         "id,visit_date,weeks,weight",
-        lambda i, j, y: [i, np.datetime64("2024-01-13") + i + 7 * WEEKS[j], WEEKS[j], y],
+        lambda i, j, y: [
+            i,
+            np.datetime64("2024-01-13") + np.timedelta64(i + 7 * WEEKS[j], "D"),
+            WEEKS[j],
+            y,
+        ],
     ),
     "ids after values": visits("weight,Time,Chick,Diet", lambda i, j, y: [y, WEEKS[j], i, i // 2]),
     "wide, from baseline": in_rows(["id", "baseline", *(f"week{w}" for w in WEEKS[1:])], SCORES),

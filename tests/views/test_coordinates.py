@@ -78,5 +78,7 @@ def test_scaled_views_ignore_units(name, scale, offset):
 
 @pytest.mark.parametrize("name", COORDINATE_VIEWS)
 def test_a_view_survives_saving(name):
-    view = CurveView(name).fit(VALUES).view_
-    assert View.from_dataset(view.to_dataset()) == view
+    fitted = CurveView(name).fit(VALUES)
+    features = fitted.transform(VALUES)
+    fitted.view_ = View.from_dataset(fitted.view_.to_dataset())
+    np.testing.assert_array_equal(fitted.transform(VALUES), features)
