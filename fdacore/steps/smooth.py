@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -10,6 +11,7 @@ import xarray as xr
 from fdacore.arrays import Floats
 from fdacore.curves import LARGEST_VALUE, axis_name, axis_values
 from fdacore.errors import CurveError, InputError
+from fdacore.parallel import thread_map
 from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.fitters import UndeterminedFitError
 from fdacore.smoothing.functions import Smoothed
@@ -81,7 +83,9 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
     if 0 < np.fmax.reduce(np.abs(signal[:100]), axis=None) < 1 / LARGEST_VALUE:
         raise InputError(f"The values lie within ±{1 / LARGEST_VALUE:g}. Rescale them.")
     with locating_rows(sample):
-        smoothers = [fit_smoother(axis, values, part.smoothing) for values in signal.swapaxes(0, 1)]
+        smoothers = thread_map(
+            partial(fit_smoother, axis, resolved=part.smoothing), signal.swapaxes(0, 1)
+        )
     name = axis_name(sample.data)
     return SmoothStep(
         tuple(smoothers),
