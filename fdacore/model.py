@@ -73,8 +73,8 @@ class Model:
             raise InputError(f"{path}: there is no such model file.")
         if not is_sealed(path):
             raise InputError(
-                f"{path} is damaged, or is no fdacore model. Use the model.nc that a run wrote, or"
-                " train again."
+                f"{path} is damaged or edited, or is no fdacore model, or has a newer format"
+                " version than this fdacore. Use the model.nc that a run wrote, or train again."
             )
         with LOCK:
             tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
