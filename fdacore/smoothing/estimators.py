@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fdacore.arrays import Floats, draw_order
+from fdacore.arrays import Floats, Ints, draw_order
+from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.functions import Smoothed
-from fdacore.smoothing.smoother import PROBLEMS, UndeterminedFitError, fit_smoother, resolve
+from fdacore.smoothing.smoother import PROBLEMS, Fit, UndeterminedFitError, fit_smoother, resolve
 
 _SAMPLE = 20_000
 # Complete curves all cover the same range, so no fit reads more of them than this.
@@ -43,7 +44,8 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     registration: bool = False
     scatter: bool = False
 
-    def _learn(self, X: ArrayLike) -> None:
+    def _learn(self, X: ArrayLike) -> Floats:
+        """Fit the smoother. Returns X with its axis ascending."""
         given = self.get_params() | {"fit": self.pooling}
         settings = Smoothing(**{name: given[name] for name in Smoothing.model_fields})
         values = validate_data(
@@ -60,6 +62,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.settings_ = resolve(self.axis_, sample[:, None], settings)
         self.smoother_ = fit_smoother(self.axis_, sample, self.settings_)
         self._matrix = self._as_matrix()
+        return values
 
     def _as_matrix(self) -> Floats | None:
         """The fit of complete curves as a matrix, where it is linear and small."""
@@ -77,11 +80,15 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return self.smoother_.restore((values @ self._matrix)[:, None])
         return self._solve(values, keep_values)
 
-    def _solve(self, values: Floats, keep_values: bool) -> Smoothed:
+    def _fit_rows(self, values: Floats, rows: Ints | slice, keep_values: bool) -> Fit:
         try:
-            fit = self.smoother_.apply(self.axis_, values, keep_values)
+            return self.smoother_.apply(self.axis_, values[rows], keep_values)
         except UndeterminedFitError as error:
-            raise UndeterminedFitError(f"row {error.row} of X: {error}", error.row) from None
+            row = int(np.arange(len(values))[rows][error.row])
+            raise UndeterminedFitError(f"row {row} of X: {error}", row) from None
+
+    def _solve(self, values: Floats, keep_values: bool) -> Smoothed:
+        fit = self._fit_rows(values, slice(None), keep_values)
         if fit.problem.any():
             row = np.flatnonzero(fit.problem)[0]
             raise InputError(f"row {row} of X cannot be smoothed: {PROBLEMS[fit.problem[row]]}")
@@ -125,7 +132,7 @@ class SplineSmoother(_Transformer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CurveView(_Transformer):
-    """Features of a coordinate view, whose Euclidean distances are those between the functions."""
+    """The features of any view but an index view, as the pipeline computes them."""
 
     view: str = field(default="raw", kw_only=False)
 
@@ -135,11 +142,16 @@ class CurveView(_Transformer):
                 f"view must be one of {', '.join(COORDINATE_VIEWS)}, not {self.view!r}"
             )
         entry = COORDINATE_VIEWS[self.view]
-        self._learn(X)
-        # A coordinate view learns nothing from the curves, so any curve shows its width.
-        blank = self._solve(np.zeros((1, len(self.axis_))), entry.needs_values)
-        self.view_ = entry.fit(blank)
-        self._n_features_out = self.view_.apply(blank).shape[1]
+        values = self._learn(X)
+        fit = self._fit_rows(values, draw_order(values)[:LEARNING_ROWS], entry.needs_values)
+        usable = fit.problem == 0
+        if not usable.any():
+            raise InputError(f"no row of X can be smoothed: {PROBLEMS[fit.problem[0]]}")
+        sample = self.smoother_.restore(
+            fit.coefficients[usable], None if fit.values is None else fit.values[usable]
+        )
+        self.view_ = entry.fit(sample)
+        self._n_features_out = self.view_.apply(sample).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:

@@ -3,10 +3,13 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import zscore
 
+import fdacore
 from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.smoothing.estimators import CurveView
 from fdacore.views.base import View
 
+# These measure a curve against the sample, so a flat one need not come out at zero.
+LEARNING = ("balanced", "multiscale", "slope-ranks", "curvature-ranks", "quantiles", "texture")
 AXIS = np.linspace(2, 7, 40)
 CUBICS = [np.polynomial.Polynomial(row) for row in np.random.default_rng(0).normal(size=(5, 4))]
 VALUES = np.array([cubic(AXIS) for cubic in CUBICS])
@@ -53,7 +56,7 @@ def test_value_views_are_the_plain_vectors():
         np.testing.assert_allclose(CurveView(name).fit_transform(VALUES), values)
 
 
-@pytest.mark.parametrize("name", sorted(set(COORDINATE_VIEWS) - {"raw", "values"}))
+@pytest.mark.parametrize("name", sorted(set(COORDINATE_VIEWS) - {"raw", "values", *LEARNING}))
 @pytest.mark.parametrize("options", [{}, {"basis": "fourier"}, {"derivatives": "differences"}])
 def test_flat_curves_stay_zero(name, options):
     rounded = (AXIS + 0.1) - AXIS
@@ -82,3 +85,16 @@ def test_a_view_survives_saving(name):
     features = fitted.transform(VALUES)
     fitted.view_ = View.from_dataset(fitted.view_.to_dataset())
     np.testing.assert_array_equal(fitted.transform(VALUES), features)
+
+
+@pytest.mark.parametrize("name", LEARNING)
+def test_a_view_that_learns_does_so_from_the_curves(name):
+    random = np.random.default_rng(0)
+    waves = np.sin(np.outer(np.repeat([3, 9], 15), np.linspace(0, 1, 40)))
+    values = waves + random.normal(0, 0.01, waves.shape)
+    features = CurveView(name).fit_transform(values)
+    model = fdacore.CurveClusterer(2, view=name, method="kmeans").fit(values)
+    assert features.any()
+    flat = CurveView(name).fit(values).transform([np.zeros(40), np.full(40, 1e9 / 3)])
+    assert np.isfinite(flat).all()
+    np.testing.assert_allclose(features, model.result_["coordinates"], atol=1e-6)
