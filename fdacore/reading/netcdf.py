@@ -76,7 +76,7 @@ def read_netcdf(path: Path, context: Context) -> Part:
         for first in range(0, shape[0] if shape else 1, step):
             with _opened(path, without) as data:
                 chunk = data.isel(dict.fromkeys(across[:1], slice(first, first + step)) | picked)
-                arrays = [chunk[name].load().transpose(*across, ..., along) for name in variables]
+                arrays = [_valid(chunk[name]).transpose(*across, ..., along) for name in variables]
             per_curve = len(channels) // len(variables), len(axis.values)
             values = np.concatenate(
                 [a.values.reshape(-1, *per_curve) for a in arrays], 1, dtype=float
@@ -86,6 +86,25 @@ def read_netcdf(path: Path, context: Context) -> Part:
             yield Block(blank_marks(values, context), None if ids is None else ids[rows], facts)
 
     return Part("NetCDF", axis, blocks(), text_flags(columns), channels, attrs)
+
+
+def _valid(variable: xr.DataArray) -> xr.DataArray:
+    """The values, with NaN outside CF's valid range: xarray applies only the fill values."""
+    attrs, packing = variable.attrs, variable.encoding
+    limits = attrs.get("valid_range", [attrs.get("valid_min"), attrs.get("valid_max")])
+    low, high = np.array(limits, float)
+    variable = variable.load()
+    if np.isnan([low, high]).all():
+        return variable
+    stored = variable
+    is_whole = np.dtype(packing["dtype"]).kind in "iu"
+    # The limits apply before unpacking, but many files give those of packed integers as decimals.
+    if not (is_whole and any(isinstance(limit, float | np.floating) for limit in limits)):
+        stored = (variable - packing.get("add_offset", 0)) / packing.get("scale_factor", 1)
+        stored = stored.round() if is_whole else stored
+    if packing.get("_Unsigned") == "true":
+        low, high = np.array([low, high]) % 256 ** np.dtype(packing["dtype"]).itemsize
+    return variable.where(~((stored < low) | (stored > high)))
 
 
 def _signal_variables(data: xr.Dataset, context: Context) -> list[str]:
@@ -235,7 +254,7 @@ def _read_ragged(data: xr.Dataset, variables: list[str], context: Context) -> Pa
     keep = ~pd.isna(axis.values) & (series >= 0)
     if not keep.any():
         raise InputError(f"variable {clocks[0]!r} holds no times.")
-    values = [blank_marks(data[name].values.astype(float).ravel(), context) for name in variables]
+    values = [blank_marks(_valid(data[v]).values.astype(float).ravel(), context) for v in variables]
     context.drop((~keep & ~np.isnan(values[0])).sum(), "value", "with no time or station")
     ids, columns = _describe(data.drop_vars(clocks), [station], variables, context)
     ids = np.arange(1, data.sizes[station] + 1).astype(str) if ids is None else ids
@@ -250,10 +269,13 @@ def _read_ragged(data: xr.Dataset, variables: list[str], context: Context) -> Pa
 def _series_of(data: xr.Dataset, signal: xr.DataArray) -> tuple[str, Array] | None:
     """The stations' dimension, and the station of each value."""
     if signal.ndim == 2:
-        return str(signal.dims[0]), np.repeat(np.arange(signal.shape[0]), signal.shape[1])
+        # Either dimension may come first.
+        marked = {dim for v in data.variables.values() if "cf_role" in v.attrs for dim in v.dims}
+        place = int(signal.dims[1] in marked)
+        return str(signal.dims[place]), np.indices(signal.shape, np.int32)[place].ravel()
     for variable in data.variables.values():
         if variable.attrs.get("sample_dimension") in signal.dims:
-            counts = variable.values.astype(int)
+            counts = np.nan_to_num(variable.values).astype(int)  # Missing for a station to come.
             if counts.sum() != signal.size:
                 raise InputError("its row sizes do not add up to its number of observations.")
             return str(variable.dims[0]), np.repeat(np.arange(len(counts)), counts)
