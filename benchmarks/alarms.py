@@ -14,8 +14,8 @@ import pandas as pd
 import fdacore
 from fdacore.arrays import Floats
 from fdacore.curves import as_curves, bare_signal
+from fdacore.inbox.drift import find_drift
 from fdacore.steps.base import Batch
-from fdacore.trust.drift import find_drift
 
 TRAINING_CURVES = (30, 100, 500, 5000)
 SPLITS = 10

@@ -17,7 +17,7 @@ from fdacore.formats import check_format, format_stamp
 from fdacore.netcdf import LOCK, is_sealed, seal, writing, written_aside
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
-from fdacore.steps.base import Batch, Step
+from fdacore.steps.base import Batch, SomeStep, Step, step_of
 from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.cluster import ClusterStep, fit_cluster
 from fdacore.steps.indices import fit_indices
@@ -46,13 +46,16 @@ class Model:
     reading: Reading
     """How to read new files: with what the training files settled, and no labels or targets."""
 
+    def step(self, kind: type[SomeStep]) -> SomeStep:
+        return step_of(self.steps, kind)
+
     @property
     def smooth(self) -> SmoothStep:
-        return Batch(xr.Dataset(), self.steps).step(SmoothStep)
+        return self.step(SmoothStep)
 
     @property
     def clusters(self) -> ClusterStep:
-        return Batch(xr.Dataset(), self.steps).step(ClusterStep)
+        return self.step(ClusterStep)
 
     def apply(self, batch: Batch) -> xr.Dataset:
         """All that the steps compute for a batch that holds the signal."""

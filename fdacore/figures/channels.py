@@ -16,7 +16,6 @@ from fdacore.smoothing.functions import Functions, Smoothed
 from fdacore.smoothing.smoother import Smoother
 from fdacore.steps.base import Batch
 from fdacore.steps.cholesky import CholeskyStep
-from fdacore.steps.indices import on_grid
 from fdacore.steps.smooth import SmoothStep, smoothed
 
 COMPONENTS = "main ways of differing"
@@ -205,7 +204,7 @@ class Channel:
 
     def _difference_in(self, order: int) -> Difference:
         label = self._label(("raw", "d1", "d2")[order])
-        lines = replace(self.original, values=on_grid(self.curves, order), label=label)
+        lines = replace(self.original, values=self.curves.on_grid(order), label=label)
         return difference(lines, self.sample.data["cluster"].to_numpy())
 
     def _label(self, view: str) -> str:

@@ -10,7 +10,6 @@ from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import INK, colour, shortened
 from fdacore.indices.outliers import MIN_CURVES, Fences, parabola
 from fdacore.steps.cluster import FLAGS
-from fdacore.steps.indices import on_grid
 
 SHOWN_BOXPLOTS = 3
 _NAMES = 5
@@ -37,7 +36,7 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
     shown, step = found.channel(channel), found.model.clusters
     fences = dict(zip(step.numbers.tolist(), step.screens[shown.index].fences, strict=True))
     judged = {n: fences[n] for n in found.members if fences[n].n_curves >= MIN_CURVES}
-    values = on_grid(shown.curves)
+    values = shown.curves.on_grid()
     excess = {n: _excess(values[found.members[n]], own) for n, own in judged.items()}
     boxed = sorted(
         sorted(judged, key=lambda n: -(excess[n] > 0).any(axis=1).sum())[:SHOWN_BOXPLOTS]

@@ -37,7 +37,7 @@ def apply_to(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Piece
             name: (variable.dims, np.concatenate([part.variables[name].data for part in parts]))
             for name, variable in parts[0].variables.items()
         }
-        smoothed = Batch(xr.Dataset(data), {"smooth": model.steps["smooth"]})
+        smoothed = Batch(xr.Dataset(data), {"smooth": model.smooth})
         later = (model.steps[name] for name in STEP_NAMES[1:])
         yield bundle, reduce(Batch.then, later, smoothed).data
 
@@ -99,7 +99,7 @@ def _smooth(model: Model, alike: list[Piece]) -> xr.Dataset:
     values = np.concatenate([piece.values for piece in alike])
     rows = alike[0].start + np.arange(len(values))
     try:
-        return model.steps["smooth"].apply(Batch(alike[0].signal(values).assign(curve=rows)))
+        return model.smooth.apply(Batch(alike[0].signal(values).assign(curve=rows)))
     except CurveError as error:
         ids = [name for piece in alike for name in piece.ids]
         raise error.named(ids[error.row - rows[0]]) from None

@@ -30,8 +30,8 @@ def check_batch(record: Record, batch: int) -> None:
     import xarray as xr
 
     from fdacore.inbox.assigning import apply_to
+    from fdacore.inbox.drift import find_drift
     from fdacore.inbox.kept import kept_pieces
-    from fdacore.trust.drift import find_drift
 
     model = load_version(record, record.one("SELECT version FROM batches WHERE id = ?", batch))
     rows = f"SELECT content, position FROM {BATCH_ROWS} WHERE batches.id = ?"

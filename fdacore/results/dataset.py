@@ -8,9 +8,7 @@ import xarray as xr
 from fdacore.formats import format_stamp
 from fdacore.model import Model
 from fdacore.smoothing.smoother import PROBLEMS
-from fdacore.steps.base import Batch
 from fdacore.steps.cluster import FLAGS
-from fdacore.steps.smooth import SmoothStep
 from fdacore.steps.som import SomStep
 
 _LONG_NAMES = {
@@ -60,8 +58,7 @@ def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
 
 def per_model(model: Model) -> xr.Dataset:
     """The variables and attributes that all curves share."""
-    batch = Batch(xr.Dataset(), model.steps)
-    smooth, trained, clusters = batch.step(SmoothStep), batch.step(SomStep).map, model.clusters
+    smooth, trained, clusters = model.smooth, model.step(SomStep).map, model.clusters
     first = smooth.smoothers[0]
     functions = first.restore(np.eye(first.basis.size)[:, np.newaxis])
     axis, order = smooth.axis_name, np.argsort(clusters.numbers)

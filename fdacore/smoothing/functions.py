@@ -58,3 +58,6 @@ class Smoothed:
         if order < self.coefficients.shape[1]:
             return Functions(self.basis, self.coefficients[:, order])
         return self.derivative(order - 1).derivative()
+
+    def on_grid(self, order: int = 0) -> Floats:
+        return self.derivative(order).at(self.grid)

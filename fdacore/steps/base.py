@@ -24,6 +24,12 @@ class Step(State):
 SomeStep = TypeVar("SomeStep", bound=Step)
 
 
+def step_of(steps: Mapping[str, Step], kind: type[SomeStep]) -> SomeStep:
+    step = steps[kind.name]
+    assert isinstance(step, kind)
+    return step
+
+
 @dataclass(frozen=True)
 class Batch:
     """Some curves with what has been computed for them, and the steps that computed it.
@@ -44,9 +50,7 @@ class Batch:
         return type(self)(self.data.isel(curve=rows), self.steps)
 
     def step(self, kind: type[SomeStep]) -> SomeStep:
-        step = self.steps[kind.name]
-        assert isinstance(step, kind)
-        return step
+        return step_of(self.steps, kind)
 
     @property
     def fitted(self) -> Bools:

@@ -6,17 +6,15 @@ import numpy as np
 import xarray as xr
 
 from fdacore.arrays import Floats
-from fdacore.indices.reference import Reference, fit_reference
+from fdacore.indices.reference import Reference
+from fdacore.indices.smoothed import reference_of
 from fdacore.settings.tree import IndicesPart, Measure
-from fdacore.smoothing.functions import Smoothed
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.smooth import SmoothStep, fitted_curves, smoothed
 
 REFERENCE_CURVES = 2000
 INDEX_NAMES = ("EI", "HI", "MEI", "MHI", "MBD")
 ORDERS = (0, 1, 2)
-# A curve smoothed alone rounds differently than in a batch, yet must still tie with itself.
-TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class IndicesStep(Step):
         table = np.empty((len(INDEX_NAMES), len(batch), len(channels), len(ORDERS)))
         for channel, curves in enumerate(channels):
             for order in ORDERS:
-                found = self._reference(batch, channel, order).indices(on_grid(curves, order))
+                found = self._reference(batch, channel, order).indices(curves.on_grid(order))
                 table[:, :, channel, order] = [found[name] for name in INDEX_NAMES]
         named = dict(zip(INDEX_NAMES, table, strict=True))
         indices = xr.Dataset(
@@ -77,16 +75,3 @@ def _counting_itself(indices: xr.Dataset, n_reference: int) -> xr.Dataset:
 def index_features(indices: xr.Dataset, columns: tuple[tuple[int, str], ...]) -> Floats:
     """An index view, with each channel's columns side by side."""
     return np.hstack([indices[name].to_numpy()[:, :, order] for order, name in columns])
-
-
-def on_grid(curves: Smoothed, order: int = 0) -> Floats:
-    return curves.derivative(order).at(curves.grid)
-
-
-def reference_of(curves: Smoothed, order: int, weights: Floats) -> Reference:
-    values = on_grid(curves, order)
-    # The derivative of a straight line is all rounding error, whose size the curves' own sets.
-    step = np.ptp(curves.grid) / curves.coefficients.shape[-1]
-    rounding = 1e-13 * np.median(np.abs(curves.coefficients[:, 0]).max(axis=1)) / step**order
-    spread = np.median(np.abs(values - np.median(values)).max(axis=1))
-    return fit_reference(values, weights, max(TIE * spread, rounding))

@@ -8,9 +8,9 @@ import numpy as np
 from fdacore.arrays import Floats, Ints
 from fdacore.indices.outliers import Fences, Outliers, fit_fences, flag_outliers
 from fdacore.indices.reference import Reference
+from fdacore.indices.smoothed import reference_of
 from fdacore.smoothing.smoother import Smoother
 from fdacore.state import State
-from fdacore.steps.indices import on_grid, reference_of
 
 MEMBERS = 500
 
@@ -28,7 +28,7 @@ class Screen(State):
         for cluster in np.unique(clusters):
             rows = np.flatnonzero(clusters == cluster)
             build = partial(_reference, smoother, self.members[cluster])
-            values = on_grid(smoother.restore(coefficients[rows]))
+            values = smoother.restore(coefficients[rows]).on_grid()
             judged = flag_outliers(self.fences[cluster], self.remembered(cluster, build), values)
             for whole, part in zip(found, judged, strict=True):
                 whole[rows] = part

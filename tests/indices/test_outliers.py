@@ -1,7 +1,7 @@
 import numpy as np
 
-from fdacore.indices import fit_reference
 from fdacore.indices.outliers import Fences, fit_fences, flag_outliers, parabola
+from fdacore.indices.reference import fit_reference
 
 GRID = np.linspace(0, 1, 40)
 WEIGHTS = np.ones(40)

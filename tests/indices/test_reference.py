@@ -6,8 +6,9 @@ import pytest
 import xarray as xr
 
 from fdacore.errors import InputError
-from fdacore.indices import api, fit_reference
+from fdacore.indices import api
 from fdacore.indices.api import epigraph_indices
+from fdacore.indices.reference import fit_reference
 
 
 def levels_and_noise(n, points, seed=0):

@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+NUMERICS = ("smoothing", "views", "indices", "som", "methods", "trust")
 FORBIDDEN = {
     "fdacore": ("prefect", "fdacore.tasks", "fdacore.flows", "fdacore.deployments"),
     "tasks": ("fdacore.flows", "fdacore.deployments"),
     "flows": ("fdacore.deployments",),
+    **dict.fromkeys(
+        (f"fdacore/{name}" for name in NUMERICS),
+        ("fdacore.steps", "fdacore.choosing", "fdacore.model", "fdacore.estimator"),
+    ),
 }
 
 

@@ -3,8 +3,8 @@ import pytest
 
 import fdacore
 from fdacore.curves import as_curves, bare_signal
+from fdacore.inbox.drift import find_drift
 from fdacore.steps.base import Batch
-from fdacore.trust.drift import find_drift
 
 
 def shuffled(n, seed, models=(1, 4)):

@@ -7,10 +7,10 @@ import xarray as xr
 from scipy.stats import hypergeom, mannwhitneyu
 
 from fdacore.arrays import Floats
+from fdacore.indices.smoothed import reference_of
 from fdacore.model import Model
 from fdacore.steps.base import Batch
-from fdacore.steps.indices import ORDERS, IndicesStep, reference_of
-from fdacore.steps.smooth import SmoothStep
+from fdacore.steps.indices import ORDERS, IndicesStep
 from fdacore.trust.neighbours import STORED_CURVES
 
 # The chance of a false alarm from each kind of test. Together they stay well under 5%.
@@ -31,8 +31,7 @@ def _shifts(model: Model, coefficients: Floats) -> Iterator[str]:
     Each MEI is taken within both samples together. Against the training curves alone, each of those
     would count itself, and a small training sample would differ from any batch.
     """
-    steps = Batch(xr.Dataset(), model.steps)
-    smooth, training = steps.step(SmoothStep), steps.step(IndicesStep).reference
+    smooth, training = model.smooth, model.step(IndicesStep).reference
     level = RANK_ALARMS / (len(ORDERS) * len(smooth.channels))
     for channel, smoother in enumerate(smooth.smoothers):
         both = smoother.restore(np.concatenate([coefficients[:, channel], training[:, channel]]))
