@@ -19,7 +19,6 @@ from fdacore.inbox.collecting import retry_failed
 from fdacore.inbox.record import Record, open_record
 from fdacore.inbox.status import FIRST_MODEL_CURVES, status_in_words
 from fdacore.inbox.watching import SETTLE_SECONDS
-from fdacore.reading.summary import listed
 from fdacore.settings.tree import Settings
 from fdacore.tasks import inbox as tasks
 from fdacore.tasks.artifacts import show_clusters, show_summary
@@ -27,6 +26,7 @@ from fdacore.tasks.caching import StepLog, progress
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.models import stored_copy
 from fdacore.tasks.steps import Previous
+from fdacore.words import listed
 
 
 @product_flow("update-inbox", folder_run_name("update", "inbox"), status_in_words)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fdacore.catalogue.methods import METHODS
-from fdacore.reading.summary import counted, listed
+from fdacore.words import counted, listed
 
 
 def summary(metrics: Mapping[str, Any]) -> Iterator[str]:

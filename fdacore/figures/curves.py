@@ -9,7 +9,7 @@ from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.marks import corner_note, legend, numbered_dots, numbered_lines, thin_lines
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
-from fdacore.reading.summary import counted
+from fdacore.words import counted
 
 SHOWN_MEMBERS = 40
 _MOST_PANELS = 80

@@ -12,10 +12,10 @@ from fdacore.errors import InputError
 from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import MUTED, WASH, colour, ink_on, lettering
-from fdacore.reading.summary import counted
 from fdacore.smoothing.domain import thin
 from fdacore.som.map import Map
 from fdacore.steps.som import SomStep
+from fdacore.words import counted
 
 SHOWN_TARGETS = 6
 _MAP_CURVES = 1500

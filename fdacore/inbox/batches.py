@@ -2,7 +2,7 @@
 
 from fdacore.inbox.record import Alert, Record
 from fdacore.inbox.versions import load_version
-from fdacore.reading.summary import listed
+from fdacore.words import listed
 
 LEAST_CURVES = 10
 MOST_CURVES = 2000

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fdacore.inbox.record import Alert, Record
-from fdacore.reading.summary import counted
+from fdacore.words import counted
 
 FIRST_MODEL_CURVES = 30
 OUTPUTS = ("assignments.csv", "history.csv", "files.csv", "batches.csv", "report.html")

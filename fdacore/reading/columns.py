@@ -15,8 +15,8 @@ from fdacore.reading.dates import past_midnight
 from fdacore.reading.grid import Grid
 from fdacore.reading.parts import Array, Axis, Block, Part, text_flags
 from fdacore.reading.roles import Roles
-from fdacore.reading.summary import listed
 from fdacore.reading.tall import Column, chosen_columns
+from fdacore.words import listed
 
 LAYOUT = "one curve a column"
 _PAIRS = "pairs of axis and value columns"

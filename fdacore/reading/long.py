@@ -13,8 +13,8 @@ from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis, Part, Readings
 from fdacore.reading.readings import cut_readings, gather
 from fdacore.reading.roles import Roles
-from fdacore.reading.summary import listed
 from fdacore.reading.tall import Column, chosen_columns, leading, titles_of
+from fdacore.words import listed
 
 _UNIT = names.Words("", "units?")
 

@@ -13,9 +13,9 @@ from fdacore.reading.context import Context, located
 from fdacore.reading.delimited import encoding_of, open_delimited
 from fdacore.reading.parquet import open_parquet
 from fdacore.reading.parts import Array, Block
-from fdacore.reading.summary import counted
 from fdacore.reading.table import Table, flatten
 from fdacore.reading.workbook import WORKBOOK_STARTS, first_sheet
+from fdacore.words import counted
 
 _ABSENT, _REPEATED = -1, -2
 

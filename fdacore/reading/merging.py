@@ -12,7 +12,7 @@ from fdacore.reading.inputs import Input
 from fdacore.reading.limits import check_grid
 from fdacore.reading.parts import Array, Axis, Part
 from fdacore.reading.readings import averaged
-from fdacore.reading.summary import counted, listed
+from fdacore.words import counted, listed
 
 _MIN_SHARE = 0.9
 _MIN_DENSE_POINTS = 20

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from fdacore.errors import InputError
-from fdacore.reading.summary import listed
+from fdacore.words import listed
 
 
 class Words:

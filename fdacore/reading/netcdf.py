@@ -19,7 +19,7 @@ from fdacore.reading.context import Context
 from fdacore.reading.limits import MAX_CURVES, MAX_POINTS, curves_per_chunk
 from fdacore.reading.parts import Array, Axis, Block, Part, Readings, as_text, text_flags
 from fdacore.reading.readings import cut_readings, gather
-from fdacore.reading.summary import listed
+from fdacore.words import listed
 
 
 @contextlib.contextmanager

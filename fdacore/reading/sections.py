@@ -11,7 +11,7 @@ from fdacore.reading.axes import as_numbers
 from fdacore.reading.context import Context, located
 from fdacore.reading.cutting import follow_on
 from fdacore.reading.parts import Axis, Block, Part, join_blocks
-from fdacore.reading.summary import listed
+from fdacore.words import listed
 
 _MINOR = 0.25
 """A sheet with under this share of the fullest sheet's numbers holds notes, not curves."""

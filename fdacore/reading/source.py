@@ -15,8 +15,9 @@ from fdacore.reading.limits import curves_per_chunk
 from fdacore.reading.lookup import Lookup
 from fdacore.reading.merging import onto, shared_axis
 from fdacore.reading.parts import Array, Block, as_text, join_blocks
-from fdacore.reading.summary import Summary, listed
+from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
+from fdacore.words import listed
 
 
 class Source:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 from fdacore.settings.reading import Reading
+from fdacore.words import counted, listed
 
 
 class Dropped(BaseModel):
@@ -65,14 +66,3 @@ class Summary(BaseModel):
             lines.append(f"Set aside, not signal: {listed(self.set_aside)}.")
         lines += [dropped.line() for dropped in self.dropped]
         return [*lines, *self.notes]
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 curve`, `1,200 curves`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: tuple[str, ...] | list[str], most: int = 12) -> str:
-    """Names with commas between them, cut short if there are many."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

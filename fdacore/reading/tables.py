@@ -19,9 +19,9 @@ from fdacore.reading.long import channel_column, read_long
 from fdacore.reading.parts import Axis, Part
 from fdacore.reading.roles import Roles, given_roles
 from fdacore.reading.rows import read_rows
-from fdacore.reading.summary import listed
 from fdacore.reading.tall import Column, load_columns
 from fdacore.reading.timeline import read_times
+from fdacore.words import listed
 
 
 def read_table(grid: Grid, context: Context) -> list[Part]:

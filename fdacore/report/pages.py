@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fdacore.figures.style import colour, ink_on, shortened
-from fdacore.reading.summary import counted
+from fdacore.words import counted
 
 
 def render(template: str, **values: Any) -> str:
