@@ -12,9 +12,10 @@ import xarray as xr
 from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.choosing.choice import Choice
+from fdacore.disk import written_aside
 from fdacore.errors import InputError
 from fdacore.formats import check_format, format_stamp
-from fdacore.netcdf import LOCK, is_sealed, seal, writing, written_aside
+from fdacore.netcdf import LOCK, is_sealed, seal, writing
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
 from fdacore.steps.base import Batch, SomeStep, Step, step_of

@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +9,6 @@ from pathlib import Path
 # The netCDF library crashes the process when two threads are inside it, even if both only read.
 LOCK = threading.RLock()
 _SEAL_BYTES = hashlib.sha256().digest_size
-
-
-@contextmanager
-def written_aside(path: Path) -> Iterator[Path]:
-    """A path to write to, which replaces `path` in one step if the block ends well."""
-    aside = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        yield aside
-        aside.replace(path)
-    finally:
-        aside.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The inbox's tasks. They change its record, so none is cached."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from fdacore.settings.tree import Settings
 from fdacore.tasks.caching import Arguments, Result
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.inputs import Inputs
-from fdacore.tasks.publishing import METRICS
+from fdacore.tasks.publishing import METRICS, write_metrics
 from fdacore.tasks.results import Results
 from fdacore.tasks.store import storing
 
@@ -54,8 +53,7 @@ def save(
     """Make a trained model the current version."""
     files = {name: file.path for name, file in results.files.items()}
     with storing(".json") as metrics:
-        text = json.dumps(results.metrics, indent=2, ensure_ascii=False)
-        metrics.path.write_text(text + "\n", encoding="utf-8")
+        write_metrics(metrics.path, results.metrics)
     with record.transaction():
         versions.save_settings(record, settings)
         versions.save_learnt(record, curves.summary.for_new_files)

@@ -1,10 +1,10 @@
 """The user's files, known by their content. No Prefect."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from fdacore.disk import printable
 from fdacore.errors import InputError
 from fdacore.reading.files import input_files
 from fdacore.tasks.store import Handle, file_hash
@@ -39,6 +39,6 @@ def subject_of(paths: Sequence[Path]) -> str:
 def check_names(*paths: Path) -> None:
     """Prefect and NetCDF take only text, and a name from an old share or archive may not be."""
     for path in paths:
-        name = os.fsencode(path.absolute()).decode(errors="backslashreplace")
+        name = printable(str(path.absolute()))
         if name != str(path.absolute()):
             raise InputError(f"{name}: this name is not valid UTF-8. Rename it.")

@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fdacore.disk import is_unfinished
 from fdacore.errors import InputError
 from fdacore.tasks.presence import alive
 from fdacore.tasks.store import home_folder, use_lock
 
 CAP_GB = 10.0
 # The names that the store and Prefect give. No other file is ever removed.
-_OWN_NAME = re.compile(r"[0-9a-f]{64}(\.\w+)?|[0-9a-f]{32}|\.[0-9a-f]{32}\.part")
+_OWN_NAME = re.compile(r"[0-9a-f]{64}(\.\w+)?|[0-9a-f]{32}")
 
 
 class Pruned(NamedTuple):
@@ -39,8 +40,7 @@ def prune(keep_gb: float) -> Pruned:
         in_use_since = min(alive("flow").values(), default=math.inf)
         total = left = sum(size for _, size, _ in files)
         for used, size, path in sorted(files):
-            is_abandoned = path.suffix == ".part"
-            if used < in_use_since and (left > keep_gb * 1e9 or is_abandoned):
+            if used < in_use_since and (left > keep_gb * 1e9 or is_unfinished(path)):
                 path.unlink(missing_ok=True)
                 left -= size
     return Pruned(total - left, left)
@@ -51,7 +51,7 @@ def _own_files(folder: str) -> list[tuple[float, int, Path]]:
     files = []
     for path in home_folder(folder).iterdir():
         with suppress(FileNotFoundError):
-            if _OWN_NAME.fullmatch(path.name) and path.is_file():
+            if (_OWN_NAME.fullmatch(path.name) or is_unfinished(path)) and path.is_file():
                 status = path.stat()
                 files.append((max(status.st_atime, status.st_mtime), status.st_size, path))
     return files

@@ -15,6 +15,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from fdacore.disk import nearest_existing, unfinished_in
 from fdacore.errors import InputError
 from fdacore.reading.files import is_ignored
 from fdacore.tasks.inputs import check_names
@@ -33,7 +34,7 @@ def new_folder(subject: str) -> Path:
 def check_out(out: Path, command: str) -> list[str]:
     """Refuse a folder that cannot take the command's result. Returns its earlier result's files."""
     check_names(out)
-    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    existing = nearest_existing(out)
     if not existing.is_dir():
         raise InputError(f"{existing} is a file. Give --out a new or empty folder.")
     if not os.access(existing, os.W_OK | os.X_OK):
@@ -64,13 +65,12 @@ def publish(
         earlier = check_out(out, command)
         out.parent.mkdir(parents=True, exist_ok=True)
         # An existing folder stays where it is: it may be a mount point, or a shell's own.
-        staging = (out if out.exists() else out.parent) / f".{uuid.uuid4().hex}.part"
+        staging = unfinished_in(out if out.exists() else out.parent)
         try:
             staging.mkdir()
             for name, file in files.items():
                 shutil.copyfile(file.path, staging / name)
-            text = json.dumps(metrics, indent=2, ensure_ascii=False)
-            (staging / METRICS).write_text(text + "\n", encoding="utf-8")
+            write_metrics(staging / METRICS, metrics)
             moved = None
             if not out.exists():
                 staging.rename(out)
@@ -83,6 +83,10 @@ def publish(
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return {**metrics, "out": str(out), "earlier_result": moved and str(moved)}
+
+
+def write_metrics(path: Path, metrics: Mapping[str, Any]) -> None:
+    path.write_text(json.dumps(metrics, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def _move_aside(out: Path, names: list[str]) -> Path:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,8 @@ from typing import Self
 from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, model_validator
+
+from fdacore.disk import unfinished_in
 
 _large_hashes: dict[tuple[int, ...], str] = {}
 
@@ -78,7 +79,7 @@ class NewFile:
     file: StoredFile
 
     def __init__(self) -> None:
-        self.path = home_folder("steps") / f".{uuid.uuid4().hex}.part"
+        self.path = unfinished_in(home_folder("steps"))
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """Read an inbox's new and changed files into its record."""
 
-import hashlib
 import sqlite3
 from pathlib import Path
 
+from fdacore.disk import printable, sha256_of
 from fdacore.errors import InputError
 from fdacore.inbox.record import Alert, Record, now
-from fdacore.inbox.watching import Entry, list_inbox, printable, unsettled
+from fdacore.inbox.watching import Entry, list_inbox, unsettled
 from fdacore.settings.reading import Reading
 
 FILES_A_TRANSACTION = 200
@@ -46,8 +46,7 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
     sha256 = content = fault = None
     stamp: str | None = entry.stamp
     try:
-        with entry.path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = sha256_of(entry.path)
         with record.transaction():
             content = record.one("SELECT id FROM contents WHERE sha256 = ?", sha256)
             # Until there is a model a content has no rows, and may be read in another way.

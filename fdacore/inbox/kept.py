@@ -11,8 +11,8 @@ import xarray as xr
 
 from fdacore.arrays import Bools, Floats
 from fdacore.curves import axis_name, bare_signal
+from fdacore.disk import printable
 from fdacore.inbox.record import Record
-from fdacore.inbox.watching import printable
 from fdacore.parallel import spans
 from fdacore.reading.api import open_curves
 from fdacore.reading.columns import LAYOUT as IN_COLUMNS

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from fdacore.disk import sync, written_aside
 from fdacore.inbox.batches import BATCH_ROWS, batch_sources
 from fdacore.inbox.record import Record
 from fdacore.inbox.status import FILE_STATES
-from fdacore.inbox.versions import model_path, sync
-from fdacore.netcdf import written_aside
+from fdacore.inbox.versions import model_path
 from fdacore.report.inbox import inbox_page
 from fdacore.results.spreadsheet import csv_bytes
 from fdacore.sampling import CHUNK_CURVES

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from fdacore.disk import is_unfinished, nearest_existing
 from fdacore.errors import InputError
 from fdacore.formats import check_format, format_stamp
 from fdacore.reading.files import is_ignored
@@ -99,7 +100,7 @@ def check_folders(inbox: Path | None, out: Path) -> None:
         raise InputError(f"{inbox}: there is no such folder. Create it, or give --inbox another.")
     elif out.resolve().is_relative_to(inbox.resolve()):
         raise InputError(f"{out} lies in the inbox {inbox}. Give --out a folder outside it.")
-    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    existing = nearest_existing(out)
     if not existing.is_dir() or not os.access(existing, os.R_OK | os.W_OK | os.X_OK):
         raise InputError(
             f"{existing} is no folder that you can write to. Make it writable, or give --out"
@@ -150,7 +151,7 @@ def _claim(record: Record, inbox: Path) -> None:
 
 def _clear_unfinished(out: Path) -> None:
     for folder in (out, out / MODELS):
-        for left in folder.glob(f".{'[0-9a-f]' * 32}.part"):
+        for left in filter(is_unfinished, folder.glob(".*")):
             if left.is_dir():
                 shutil.rmtree(left)
             else:

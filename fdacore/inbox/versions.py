@@ -1,13 +1,12 @@
 """An inbox's model versions, and its settings. Models are imported only where they are needed."""
 
-import hashlib
-import os
 import shutil
 import uuid
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fdacore.disk import sha256_of, sync, unfinished_in
 from fdacore.errors import InputError
 from fdacore.inbox.record import MODELS, Record, now
 from fdacore.settings.options import OPTIONS, make_settings, options_of
@@ -135,14 +134,8 @@ def use_version(record: Record, version: int, reassign_above: int) -> None:
         )
 
 
-def sync(path: Path) -> None:
-    """Have the content on the disk before the record says that it is there."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
-
-
 def _store(folder: Path, files: Mapping[str, Path]) -> None:
-    staging = folder.with_name(f".{uuid.uuid4().hex}.part")
+    staging = unfinished_in(folder.parent)
     staging.mkdir(parents=True)
     try:
         for name, file in files.items():
@@ -158,5 +151,4 @@ def _store(folder: Path, files: Mapping[str, Path]) -> None:
 def _hash(model: Path) -> str:
     if not model.is_file():
         raise InputError(f"{model}: there is no such model file.")
-    with model.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(model)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fdacore.disk import printable
 from fdacore.reading.files import is_ignored
 
 SETTLE_SECONDS = 5.0
@@ -34,11 +35,6 @@ class Entry:
 
     def is_unchanged(self) -> bool:
         return self == Entry.of(self.path)
-
-
-def printable(text: str) -> str:
-    """A file's name may hold bytes that are no UTF-8, which no database or CSV file takes."""
-    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def list_inbox(inbox: Path) -> dict[str, Entry]:

@@ -6,6 +6,7 @@ import cftime
 import numpy as np
 
 from fdacore.arrays import Ints
+from fdacore.curves import EPOCH
 from fdacore.errors import InputError
 from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis, Part
@@ -85,12 +86,12 @@ def _standard(moments: Array, cut: str) -> tuple[Array, Array]:
 
 
 def _other_calendar(moments: Array, cut: str) -> tuple[Array, Array]:
-    calendar, epoch = moments[0].calendar, "days since 1970-01-01"
-    elapsed = np.asarray(cftime.date2num(moments, epoch, calendar), dtype=float)
+    calendar = moments[0].calendar
+    elapsed = np.asarray(cftime.date2num(moments, EPOCH, calendar), dtype=float)
     whole = np.floor(elapsed)
     if cut == "year":
         years = np.array([f"{moment.year:04}" for moment in moments])
         return years, elapsed - whole + [moment.dayofyr - 1 for moment in moments]
     first = whole - (np.array([moment.dayofwk for moment in moments]) if cut == "week" else 0)
-    starts = [date.isoformat()[:10] for date in cftime.num2date(first, epoch, calendar)]
+    starts = [date.isoformat()[:10] for date in cftime.num2date(first, EPOCH, calendar)]
     return np.array(starts), elapsed - first
