@@ -62,7 +62,7 @@ def per_model(model: Model) -> xr.Dataset:
     first = smooth.smoothers[0]
     functions = first.restore(np.eye(first.basis.size)[:, np.newaxis])
     axis, order = smooth.axis_name, np.argsort(clusters.numbers)
-    units = {"units": smooth.axis_units} if smooth.axis_units else {}
+    about = {"long_name": axis, "units": smooth.axis_units, "calendar": smooth.axis_calendar}
     shared = xr.Dataset(
         {
             "basis_functions": (("basis", axis), functions.derivative(0).at(functions.grid)),
@@ -73,7 +73,7 @@ def per_model(model: Model) -> xr.Dataset:
             "unit_position": (("map_unit", "direction"), trained.positions),
         },
         {
-            axis: (axis, functions.grid, {"long_name": axis} | units),
+            axis: (axis, functions.grid, {key: text for key, text in about.items() if text}),
             "group": clusters.numbers[order].astype(np.int32),
             "derivative": np.arange(3, dtype=np.int32),
         },

@@ -29,6 +29,8 @@ class SmoothStep(Step):
     axis_name: str
     axis_units: str
     keep_values: bool
+    axis_calendar: str = ""
+    """Set if the axis counts days from a date."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
         axis, signal = axis_values(batch.data), self._own_channels(batch.data)
@@ -94,6 +96,7 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
         name,
         sample.data[name].attrs.get("units", ""),
         part.keep_values,
+        sample.data[name].attrs.get("calendar", ""),
     )
 
 
