@@ -25,7 +25,10 @@ class Projected(Assigner):
 
 
 def principal_components(features: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean, falling variances, and axes as columns, without those that hold only rounding."""
+    """The mean, falling variances, and axes as columns, without those that hold only rounding.
+
+    Whitening needs the smallest too, which the quicker `leading_axes` loses by squaring.
+    """
     mean = features.mean(axis=0)
     _, lengths, axes = np.linalg.svd(features - mean, full_matrices=False)
     rounding = max(1e-9 * lengths[0], 1e-15 * np.abs(mean).max() * np.sqrt(features.size))
