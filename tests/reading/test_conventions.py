@@ -56,3 +56,15 @@ def test_padded_series_in_either_order_of_dimensions(tmp_path, dims):
     curves = fdacore.read(tmp_path / "a.nc")
     assert curves["curve"].to_numpy().tolist() == ["a", "b"]
     np.testing.assert_array_equal(curves["signal"], [[1, 2, 3], [4, np.nan, 5]])
+
+
+def test_a_station_whose_count_is_missing_has_no_values(tmp_path):
+    xr.Dataset(
+        {
+            "level": ("obs", [1.0, 2, 3, 4]),
+            "time": ("obs", [0.0, 1, 0, 1]),
+            "row_size": ("station", [2, 2, np.nan], {"sample_dimension": "obs"}),
+        }
+    ).to_netcdf(tmp_path / "a.nc", encoding={"row_size": {"dtype": "i4", "_FillValue": -1}})
+    signal = fdacore.read(tmp_path / "a.nc")["signal"]
+    np.testing.assert_array_equal(signal, [[1, 2], [3, 4], [np.nan, np.nan]])
