@@ -26,6 +26,8 @@ class Template:
     titles: list[str]
     places: list[str]
     """The cells of the axis column."""
+    marks: set[str]
+    """The points or commas in its rows. Any other might be a thousands mark."""
     record: Context
 
     @classmethod
@@ -39,14 +41,15 @@ class Template:
         for delimiter in ("\t", ";", ",", None) if n_titles >= 0 else ():
             pairs = _pairs(lines[n_titles:], delimiter)
             if pairs is not None and np.array_equal(pairs[1], values[0, 0], equal_nan=True):
-                return cls(part, delimiter, lines[:n_titles], pairs[0], deepcopy(record))
+                marks = _marks(lines[n_titles:])
+                return cls(part, delimiter, lines[:n_titles], pairs[0], marks, deepcopy(record))
         return None
 
     def read(self, path: Path, context: Context) -> Part | None:
         """The file's curve, if it has the same axis, or the same header over an ordered one."""
         lines, n_titles = _lines(path), len(self.titles)
         pairs = _pairs(lines[n_titles:], self.delimiter)
-        if pairs is None:
+        if pairs is None or _marks(lines[n_titles:]) - self.marks:
             return None
         places, values = pairs
         axis: Axis | None = self.part.axis
@@ -78,6 +81,11 @@ class Template:
 def _lines(path: Path) -> list[str]:
     data = path.read_bytes() if path.stat().st_size < _MAX_BYTES else b""
     return data.decode("latin-1").rstrip().splitlines()
+
+
+def _marks(lines: list[str]) -> set[str]:
+    text = "".join(lines)
+    return {mark for mark in ".," if mark in text}
 
 
 def _pairs(lines: list[str], delimiter: str | None) -> tuple[list[str], Floats] | None:

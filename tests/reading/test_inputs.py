@@ -116,3 +116,12 @@ def test_a_file_that_stops_within_a_row_is_pointed_out(curves_file):
     for text, is_cut in ((whole, False), (whole + "\nEnd", False), (whole[:-30], True)):
         path.write_text(text)
         assert ("may be cut off" in read(path).attrs["summary"]) == is_cut
+
+
+def test_a_thousands_mark_in_a_later_file_is_not_taken_for_a_decimal_one(tmp_path):
+    for name, first in (("a", 100), ("b", 990)):
+        rows = "".join(f"{400 + row}\t{first + 5 * row:,}\n" for row in range(8))
+        (tmp_path / f"{name}.txt").write_text(f"wavelength\tcounts\n{rows}")
+    with pytest.raises(InputError, match=r"b\.txt.*thousands mark"):
+        read(tmp_path)
+    assert read(tmp_path, decimal="point")["signal"][1, -1] == 1025
