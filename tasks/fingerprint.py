@@ -7,13 +7,23 @@ from pathlib import Path
 
 import fdacore
 
-_NUMERICS = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib")
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "numba",
+    "pandas",
+    "matplotlib",
+    "xarray",
+    "pyarrow",
+    "python-calamine",
+)
 
 
 @cache
 def code_fingerprint() -> str:
-    """Of all the source and its numerical libraries. Prefect's own sees a task's body alone."""
-    digest = hashlib.sha256(" ".join(map(version, _NUMERICS)).encode())
+    """Of all the source and the libraries that shape results. Prefect's own sees a task's body alone."""
+    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
     for folder in (Path(fdacore.__file__).parent, Path(__file__).parent):
         for file in sorted(folder.rglob("*")):
             if file.suffix in (".py", ".html", ".css"):

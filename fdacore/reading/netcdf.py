@@ -94,10 +94,13 @@ def _valid(variable: xr.DataArray) -> xr.DataArray:
     limits = attrs.get("valid_range", [attrs.get("valid_min"), attrs.get("valid_max")])
     low, high = np.array(limits, float)
     variable = variable.load()
+    stored, kind = variable, np.dtype(packing["dtype"])
+    is_whole = kind.kind in "iu"
     if np.isnan([low, high]).all():
-        return variable
-    stored = variable
-    is_whole = np.dtype(packing["dtype"]).kind in "iu"
+        if kind.kind != "i" or kind.itemsize == 1 or {"_FillValue", "_Unsigned"} & packing.keys():
+            return variable
+        # Cells that were never written hold the library's own fill, the lowest integer but one.
+        low = np.iinfo(kind).min + 2
     # The limits apply before unpacking, but many files give those of packed integers as decimals.
     if not (is_whole and any(isinstance(limit, float | np.floating) for limit in limits)):
         stored = (variable - packing.get("add_offset", 0)) / packing.get("scale_factor", 1)

@@ -38,6 +38,13 @@ def test_values_outside_the_valid_range_are_missing_as_for_netcdf4(tmp_path, kin
     np.testing.assert_allclose(fdacore.read(path)["signal"], expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("kind", [np.int16, np.int32])
+def test_integers_that_were_never_written_are_missing(tmp_path, kind):
+    fill = netCDF4.default_fillvals[np.dtype(kind).str[1:]]
+    path = write_one_variable(tmp_path / "a.nc", np.array([5, fill, -7], kind), {})
+    np.testing.assert_array_equal(fdacore.read(path)["signal"], [[5, np.nan, -7]])
+
+
 def test_a_valid_range_in_unpacked_units_keeps_the_values_inside_it(tmp_path):
     attrs = {"valid_range": np.float32([15, 25]), **PACKED}
     path = write_one_variable(tmp_path / "a.nc", np.int16([-10, 0, 40, 60]), attrs)
