@@ -22,7 +22,7 @@ _LIBRARIES = (
 
 @cache
 def code_fingerprint() -> str:
-    """Of all the source and the libraries that shape results. Prefect's own sees a task's body alone."""
+    """Of the source and the libraries that shape results. Prefect sees a task's body alone."""
     digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
     for folder in (Path(fdacore.__file__).parent, Path(__file__).parent):
         for file in sorted(folder.rglob("*")):
