@@ -23,5 +23,7 @@ class Choice(Section):
     runners_up: tuple[Candidate, ...] = ()
     k_evidence: dict[int, float] = Field(default_factory=dict)
     """Higher is better; empty where k was given."""
+    continuum: bool = False
+    """The best score went to many slices with no gaps, and was passed over for a coarser cut."""
     alternative: Candidate | None = None
     """A different grouping of the same curves that is also well supported."""

@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.choosing.chance import Chance
 from fdacore.choosing.choice import Candidate, Choice
+from fdacore.choosing.continuum import coarser_cut
 from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first, share_told
 from fdacore.curves import axis_values
 from fdacore.parallel import one_blas_thread, thread_map
@@ -75,16 +76,20 @@ def _decide(bench: Bench) -> Choice:
     if asked.k != "auto" and chance.is_faint(cuts[0]):
         # The winner's lead is luck, so the curves as they are make the safer answer.
         cuts.sort(key=lambda cut: cut.view not in _VIEWS_OF_VALUES)
+    evidence = {}
+    if asked.k == "auto":
+        evidence = {1: chance.bar(cuts[0].view)} | {cut.k: cut.score for cut in _best(cuts, "k")}
+    whole = bool(evidence) and cuts[0].score <= evidence[1]
+    coarser = None if whole else coarser_cut(bench, cuts)
+    if coarser:
+        cuts.sort(key=lambda cut: cut is not coarser)
     ranked = _under_method(bench, chance, cuts)
 
     def offer(trial: Trial) -> Candidate:
         chosen = {"view": trial.view, "method": trial.method, "k": trial.k}
         return Candidate(recipe=asked.model_copy(update=chosen), score=trial.score)
 
-    evidence = {}
-    if asked.k == "auto":
-        evidence = {1: chance.bar(cuts[0].view)} | {cut.k: cut.score for cut in _best(cuts, "k")}
-    if evidence and cuts[0].score <= evidence[1]:
+    if whole:
         chosen, beaten, second = Candidate(recipe=_plain(asked), score=evidence[1]), ranked, None
     else:
         chosen, beaten = offer(ranked[0]), ranked[1:]
@@ -97,6 +102,7 @@ def _decide(bench: Bench) -> Choice:
         score=chosen.score,
         runners_up=tuple(offer(trial) for trial in beaten if trial in shown),
         k_evidence=dict(sorted(evidence.items())),
+        continuum=coarser is not None,
         alternative=offer(second) if second else None,
     )
 

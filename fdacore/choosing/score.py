@@ -19,15 +19,13 @@ _LEAST_VARIANCE = 0.01
 _SAME, _TOUCHING, _FAR = 0.1, 3.0, 20.0
 
 
-def score(clusters: Ints, k: int, graph: Graph, texture: Floats) -> float:
-    """`graph` is of the view that was clustered; `texture` is the whitened texture view.
+def score(clusters: Ints, k: int, graph: Graph, own: Floats, texture: Floats) -> float:
+    """`graph` and the whitened rows `own` are of the clustered view; `texture` is whitened too.
 
-    Every view's clusters are judged in that same space, or views of few dimensions would win.
+    Every view's clusters are judged in the texture view, or views of few dimensions would win.
     """
-    own = whitened(graph.points[graph.node_of])
     return float(
-        bottleneck(graph, k)
-        + np.log(closest_pair(own, clusters) / _TOUCHING)
+        gap(clusters, k, graph, own)
         + _weighted_separation(texture, clusters, k)
         - _IMBALANCE * min(imbalance(clusters, k), _MOST_IMBALANCE)
         - _EACH_CLUSTER * (k - 2)
@@ -37,6 +35,11 @@ def score(clusters: Ints, k: int, graph: Graph, texture: Floats) -> float:
 def line_score(units: Ints, k: int, graph: Graph, texture: Floats) -> float:
     """A line of units grades a continuum, so it owes order rather than gaps or even sizes."""
     return _weighted_separation(texture, units, k) + order_along_line(units, graph)
+
+
+def gap(clusters: Ints, k: int, graph: Graph, own: Floats) -> float:
+    """The part of the score that asks for room between the clusters; near 0 for mere slices."""
+    return float(bottleneck(graph, k) + np.log(closest_pair(own, clusters) / _TOUCHING))
 
 
 def bottleneck(graph: Graph, k: int) -> float:

@@ -7,7 +7,7 @@ from fdacore.arrays import Floats, Ints
 from fdacore.axes import leading_axes
 from fdacore.catalogue.methods import METHODS
 from fdacore.catalogue.views import INDEX_VIEWS
-from fdacore.choosing.score import MOST_AXES, entropy, line_score, score, whitened
+from fdacore.choosing.score import MOST_AXES, entropy, gap, line_score, score, whitened
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
@@ -50,6 +50,7 @@ class Bench:
         self.curves, self.recipe, self.views, self.ks = curves, recipe, views, ks
         self._features: dict[str, Floats] = {}
         self._graphs: dict[str, Graph] = {}
+        self._own: dict[str, Floats] = {}
         self._texture = self.white(JUDGING_VIEW)
         self.cuts = [cut for cuts in thread_map(self._cut, views) for cut in cuts]
 
@@ -66,6 +67,9 @@ class Bench:
         fitted = fit_method(method, Problem(features, cut.k, self.recipe.seed, self.recipe.tuning))
         return self._trial(cut.view, method, cut.k, fitted.assign(features))
 
+    def gap(self, cut: Trial) -> float:
+        return gap(cut.clusters, cut.k, self._graphs[cut.view], self._own[cut.view])
+
     def _view(self, view: str) -> Floats:
         if view not in self._features:
             curves, recipe = self.curves, self.recipe.model_copy(update={"view": view})
@@ -78,6 +82,7 @@ class Bench:
 
     def _cut(self, view: str) -> list[Trial]:
         graph = self._graphs[view] = build_graph(self._view(view), max(self.ks))
+        self._own[view] = whitened(graph.points[graph.node_of])
         return [self._graph_trial(view, k) for k in self.ks if k <= len(graph.points)]
 
     def _graph_trial(self, view: str, k: int) -> Trial:
@@ -85,6 +90,9 @@ class Bench:
         return self._trial(view, "graph", k, graph.cut(k)[graph.node_of])
 
     def _trial(self, view: str, method: str, k: int, clusters: Ints) -> Trial:
-        judge = line_score if METHODS[method].line_map else score
-        found = judge(clusters, k, self._graphs[view], self._texture)
+        graph = self._graphs[view]
+        if METHODS[method].line_map:
+            found = line_score(clusters, k, graph, self._texture)
+        else:
+            found = score(clusters, k, graph, self._own[view], self._texture)
         return Trial(view, method, k, clusters, found)

@@ -38,6 +38,7 @@ def test_separate_groups_are_found_in_the_right_number(sizes):
     assert ari(groups, model.labels_) == 1
     evidence = model.model_.choice.k_evidence
     assert max(evidence, key=evidence.get) == len(sizes)
+    assert not model.model_.choice.continuum
 
 
 def test_levels_are_not_mistaken_for_rising_and_falling_noise():
@@ -71,6 +72,19 @@ def test_a_line_of_units_finds_tecators_fat(public_data):
     table = pd.read_csv(public_data / "labelled" / "tecator.csv")
     model = CurveClusterer(10, method="som").fit(table.iloc[:, 4:].to_numpy())
     assert target_rmse(table["fat"], model.labels_) <= 3.01
+
+
+def test_tecator_is_not_cut_into_thin_slices(public_data):
+    table = pd.read_csv(public_data / "labelled" / "tecator.csv")
+    model = CurveClusterer().fit(table.iloc[:, 4:].to_numpy())
+    assert model.model_.choice.continuum
+    assert model.model_.choice.recipe.view == "d2-unit"
+    assert ari(table["fat"] > 20, model.labels_) > 0.5
+
+
+def test_sparse_curves_of_a_continuum_get_few_clusters(public_data):
+    curves = fdacore.read(public_data / "long" / "bone_density.csv")
+    assert CurveClusterer().fit(curves).n_clusters_ <= 6
 
 
 def test_level_and_shape_are_both_offered():
