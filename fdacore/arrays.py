@@ -18,15 +18,19 @@ def value_keys(rows: Floats) -> Floats:
     """
     weights = np.random.default_rng(0).uniform(0.5, 1.5, rows.shape[1])
     seen = ~np.isnan(rows)
+    seen, rows = (seen[:1], rows) if seen.all() else (seen, np.where(seen, rows, 0.0))
     # einsum, unlike BLAS, rounds a row the same way wherever it stands in the array.
-    place = np.einsum("ij,j->i", seen, weights)
-    total = np.einsum("ij,j->i", rows if seen.all() else np.where(seen, rows, 0.0), weights)
+    total = np.einsum("ij,j->i", rows, weights)
+    place = np.broadcast_to(np.einsum("ij,j->i", seen, weights), total.shape)
     return np.column_stack([total / np.maximum(place, 0.5), place])
 
 
 def draw_from_keys(keys: Floats) -> Ints:
     """Row numbers in a fixed shuffle of their keys' order, so any prefix is a random sample."""
-    by_value = np.lexsort(keys.T[::-1])
+    by_value = np.argsort(keys[:, 0])
+    # Sorting on all the keys is several times slower, and only ties need it.
+    if not (np.diff(keys[by_value, 0]) > 0).all():
+        by_value = np.lexsort(keys.T[::-1])
     return by_value[np.random.default_rng(0).permutation(len(keys))]
 
 
