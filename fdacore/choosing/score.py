@@ -103,4 +103,6 @@ def _moments(white: Floats, clusters: Ints) -> tuple[Floats, Floats]:
     members = clusters == np.flatnonzero(np.bincount(clusters))[:, None]
     shares = members.mean(axis=1)
     means = members @ white / (shares * len(white))[:, None]
-    return means, (means.T * shares) @ means
+    between = (means.T * shares) @ means
+    # Beside one wild curve the minor axes are rounding error, and no longer quite uncorrelated.
+    return means, between / max(np.linalg.eigvalsh(between)[-1], 1.0)

@@ -161,3 +161,11 @@ def test_about_as_many_functions_as_points_do_not_swing_between_them(n_basis):
 def test_a_grouped_map_is_large_enough_for_many_clusters():
     values = np.random.default_rng(0).normal(size=(150, len(X))).cumsum(axis=1)
     assert CurveClusterer(70, view="raw", method="som-ward").fit(values).n_clusters_ == 70
+
+
+def test_one_wild_value_does_not_hide_the_groups():
+    values, labels = waves(groups=2)
+    values[0, 5] = 1e7
+    model = CurveClusterer().fit(values)
+    assert adjusted_rand_score(labels[1:], model.labels_[1:]) == 1
+    assert "novel" in model.assignments_["flags"][0]
