@@ -1,12 +1,18 @@
-"""The `fdacore` program: it catches a Ctrl-C that comes while the command line is imported."""
+"""The `fdacore` program: the command line in a process of its own."""
 
+import gc
 import sys
 
 
 def main() -> int:
+    # Imports make a million lasting objects. Searching them for garbage again and again, and once
+    # more at exit, would take a third of a small run.
+    gc.set_threshold(200_000)
     try:
         from fdacore.deployments import cli
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 1
-    return cli.main()
+    status = cli.main()
+    gc.freeze()
+    return status

@@ -2,7 +2,8 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -34,7 +35,18 @@ def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
     # Encoding takes a third of the time, so a page of many panels starts coarser.
     dpi = 170 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
     while True:
-        cut = {name: _panels(sheet, dpi) for name, sheet in sheets.items()}
+        # One sheet is encoded while the next is drawn.
+        with ThreadPoolExecutor(1) as encoder:
+            files = {
+                name: encoder.map(_webp, _panels(sheet, dpi)) for name, sheet in sheets.items()
+            }
+        cut = {
+            name: [
+                Picture(*panel, sheet.panel_size)
+                for panel in zip(files[name], sheet.titles, strict=True)
+            ]
+            for name, sheet in sheets.items()
+        }
         size = sum(len(picture.webp) for panels in cut.values() for picture in panels)
         if size <= MOST_BYTES:
             return cut
@@ -45,11 +57,11 @@ def side_by_side(panels: list[Picture]) -> bytes:
     """A PNG file of panels of the same size."""
     file = BytesIO()
     images = [np.asarray(Image.open(BytesIO(panel.webp))) for panel in panels]
-    Image.fromarray(np.hstack(images)).save(file, "png")
+    Image.fromarray(np.hstack(images)).save(file, "png", compress_level=3)
     return file.getvalue()
 
 
-def _panels(sheet: Sheet, dpi: int) -> list[Picture]:
+def _panels(sheet: Sheet, dpi: int) -> Iterator[Image.Image]:
     sheet.set_dpi(dpi)
     canvas = FigureCanvasAgg(sheet)
     with warnings.catch_warnings():
@@ -58,16 +70,13 @@ def _panels(sheet: Sheet, dpi: int) -> list[Picture]:
         canvas.draw()  # type: ignore[no-untyped-call]
     pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
     width, height = (int(side * dpi) - 1 for side in sheet.panel_size)
-    panels = []
-    for place, title in enumerate(sheet.titles):
+    for place in range(len(sheet.titles)):
         left, top = (int(edge * dpi) for edge in sheet.box(place)[:2])
-        image = Image.fromarray(pixels[top : top + height, left : left + width]).convert("RGB")
-        panels.append(Picture(_webp(image), title, sheet.panel_size))
-    return panels
+        yield Image.fromarray(pixels[top : top + height, left : left + width])
 
 
 def _webp(image: Image.Image) -> bytes:
     """Lossless, since thin lines smear otherwise; half the size of a PNG file."""
     file = BytesIO()
-    image.point(_FEWER_LEVELS).save(file, "webp", lossless=True, method=1, quality=0)
+    image.convert("RGB").point(_FEWER_LEVELS).save(file, "webp", lossless=True, method=1, quality=0)
     return file.getvalue()
