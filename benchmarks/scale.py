@@ -1,10 +1,11 @@
 """Whole runs of the command line, from Tecator to millions of curves: time, memory and accuracy.
 
-python -m benchmarks.scale [CASE ...]; with no case, all but `10m`. Unix only.
+python -m benchmarks.scale [CASE ...]; with no case, all but `10m`. Linux only.
 """
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,7 @@ from fdacore.parallel import spans
 from fdacore.table import TableWriter
 
 FDACORE = str(Path(sys.executable).with_name("fdacore"))
+MEMORY_CAP = 4_000_000_000
 EMPTY_FLOW = [sys.executable, "-c", "from prefect import flow; flow(lambda: None, name='empty')()"]
 
 
@@ -85,6 +87,7 @@ def measure(command: list[str], folder: Path, environment: dict[str, str]) -> tu
         process = subprocess.Popen(
             command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output
         )
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
         if status:

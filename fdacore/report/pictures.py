@@ -32,8 +32,8 @@ class Picture:
 
 def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
     """Each sheet's panels, as sharp as the page's size allows."""
-    # Encoding takes a third of the time, so a page of many panels starts coarser.
-    dpi = 170 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
+    # Time grows with the pixels, so a page of many panels starts coarser.
+    dpi = 150 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
     while True:
         # One sheet is encoded while the next is drawn.
         with ThreadPoolExecutor(1) as encoder:
