@@ -11,6 +11,7 @@ from pathlib import Path
 import fdacore
 from fdacore.deployments.cli import main
 from fdacore.formats import FORMAT_VERSIONS
+from fdacore.inbox.record import open_record
 
 HERE = Path(__file__).parent.absolute()
 
@@ -23,6 +24,10 @@ def write_samples():
     )
     options = "--view raw --method kmeans --k 2 --n-basis 5 --map-shape 2x2 --settle 0"
     assert main(["update", "--inbox", "inbox", "--out", "out", *options.split()]) == 0
+
+    with open_record(Path("out")) as record:  # The scratch folder's path is of no use to anyone.
+        record.set_fact("inbox", "/data/inbox")
+        record.run("VACUUM")
 
     kept = {
         "model": ["out/model.nc", "inbox/curves.csv", "out/assignments.csv"],
