@@ -44,6 +44,7 @@ def test_log_in_retry_a_run_and_see_its_cached_steps_and_figure(
         page.get_by_role("link", name=f"cluster {file.name}").first.click()
         expect(page.get_by_role("tab", name="Task Runs")).to_be_visible()
 
+        page.wait_for_timeout(4000)  # A click on the menu is lost while the page still loads.
         page.locator("button[aria-haspopup=menu]").first.click()
         page.get_by_role("menuitem", name="Retry").click()
         page.get_by_role("button", name="Retry").click()
