@@ -1,6 +1,7 @@
 """The whole pipeline in memory, as a scikit-learn estimator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -75,11 +76,9 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         settings, curves = self._settings(), self._curves(X, fitting=True)
         whole = _batch(curves)
         sample = whole.take(sample_rows(sort_keys(whole.data), whole.data["signal"][0].size))
-        try:
+        with _naming_curves(curves):
             choice = choose(sample, settings.recipe())
             self.sample_ = train(sample, choice.recipe)
-        except CurveError as error:
-            raise error.named(curves["curve"].to_numpy()[error.row]) from None
         model = Model(settings, choice, self.sample_.steps, _how_read(X))
         self._adopt(model)
         if len(sample) == len(whole):
@@ -181,11 +180,18 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _compute(self, curves: xr.Dataset) -> xr.Dataset:
         whole = _batch(curves)
         chunks = spans(len(whole), chunk_size(whole.data["signal"][0].size))
-        try:
+        with _naming_curves(curves):
             parts = thread_map(lambda span: self.model_.apply(whole.take(span)), chunks)
-        except CurveError as error:
-            raise error.named(curves["curve"].to_numpy()[error.row]) from None
         return per_curve(xr.concat(parts, "curve"), columns_of(curves))
+
+
+@contextmanager
+def _naming_curves(curves: xr.Dataset) -> Iterator[None]:
+    """Add a faulty curve's id to the errors of steps that know its row alone."""
+    try:
+        yield
+    except CurveError as error:
+        raise error.named(curves["curve"].to_numpy()[error.row]) from None
 
 
 def _batch(curves: xr.Dataset) -> Batch:
