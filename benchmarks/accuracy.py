@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from fdacore import CurveClusterer
-from fdacore.arrays import Ints
+from fdacore.compute.arrays import Ints
 
 Clusterer = Callable[[pd.DataFrame, int, int], Ints]
 """Takes the curves, the true number of classes and a seed."""

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 import fdacore
-from fdacore.arrays import Floats
-from fdacore.curves import as_curves, bare_signal
+from fdacore.compute.arrays import Floats
 from fdacore.inbox.drift import find_drift
+from fdacore.reading.curves import as_curves, bare_signal
 from fdacore.steps.base import Batch
 
 TRAINING_CURVES = (30, 100, 500, 5000)

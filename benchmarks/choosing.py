@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import rand_score
 
 from fdacore import CurveClusterer
-from fdacore.arrays import Floats, Ints
-from fdacore.simulations import simulate
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.papers.simulations import simulate
 
 GRID = np.linspace(0, 1, 60)
 SCENARIOS = {"S1-4": (1, 4), "S10-12": (10, 12), "S13-15": (13, 14, 15)}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fdacore.parallel import n_threads
+from fdacore.compute.threads import n_threads
 
 ROUNDS = 5
 PATIENCE = 20.0  # Seconds after which a race starts no further round, once it has had two.

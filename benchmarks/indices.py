@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 
 from benchmarks.harness import Entrant, Race
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
+from fdacore.compute.threads import spans, thread_map
 from fdacore.indices.api import epigraph_indices
-from fdacore.parallel import spans, thread_map
 
 
 def curves(n: int, points: int, noise: float = 0.0) -> Floats:

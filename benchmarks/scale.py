@@ -20,10 +20,10 @@ import pyarrow as pa
 import xarray as xr
 from pyarrow import csv, parquet
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.threads import spans
 from fdacore.deployments.server import temporary_server
-from fdacore.parallel import spans
-from fdacore.table import TableWriter
+from fdacore.storage.curve_file import CurveFileWriter
 
 FDACORE = str(Path(sys.executable).with_name("fdacore"))
 MEMORY_CAP = 4_000_000_000
@@ -45,7 +45,7 @@ def planted(n_curves: int, n_points: int) -> Iterator[tuple[Floats, Ints]]:
 def write_table(suffix: str, n_curves: int, n_points: int, folder: Path) -> Path:
     path, chunks = folder / f"curves.{suffix}", planted(n_curves, n_points)
     if suffix == "nc":
-        with TableWriter(path) as file:
+        with CurveFileWriter(path) as file:
             for values, group in chunks:
                 coords = {"time": np.arange(float(n_points)), "label": ("curve", group)}
                 signal = (("curve", "time"), values, {"coordinates": "label"})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Entrant, Race
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.smoothing.estimators import SplineSmoother
 from fdacore.smoothing.functions import Functions
 

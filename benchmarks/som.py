@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Entrant, Race
-from fdacore.arrays import Floats, draw_order
-from fdacore.nearest import nearest
+from fdacore.compute.arrays import Floats, draw_order
+from fdacore.compute.nearest import nearest
 from fdacore.som.estimator import SOM
 from fdacore.som.map import unit_positions
 from fdacore.som.start import principal_axes, principal_start

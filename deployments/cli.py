@@ -21,8 +21,8 @@ from fdacore.deployments.cli_unattended import COMMANDS
 from fdacore.deployments.terminal import run_flow, show
 from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
+from fdacore.papers.papers import MAX_SIMULATIONS, find_files
 from fdacore.reading.files import input_files
-from fdacore.reproduction.papers import MAX_SIMULATIONS, find_files
 from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
 from fdacore.tasks.inputs import check_names, subject_of
@@ -104,7 +104,7 @@ def predict(
     options: ReadingOptions = None,
 ) -> None:
     """Assign new curves to a model's clusters. They are read as the model's own were."""
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
 
     reading = settings_from(options).reading
     out = checked_out(required(inputs), out, "predict")

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from fdacore.estimator import CurveClusterer as CurveClusterer
     from fdacore.indices.api import epigraph_indices as epigraph_indices
     from fdacore.methods.estimator import FeatureClusterer as FeatureClusterer
+    from fdacore.papers.simulations import simulate as simulate
     from fdacore.reading.api import read as read
-    from fdacore.simulations import simulate as simulate
     from fdacore.smoothing.estimators import CurveView as CurveView
     from fdacore.smoothing.estimators import SplineSmoother as SplineSmoother
     from fdacore.som.estimator import SOM as SOM
@@ -36,7 +36,7 @@ _PUBLIC = {
     "figures": "figures",
     "load": "estimator:CurveClusterer.load",
     "read": "reading.api:read",
-    "simulate": "simulations:simulate",
+    "simulate": "papers.simulations:simulate",
 }
 __all__ = list(_PUBLIC)
 

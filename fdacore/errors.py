@@ -1,4 +1,4 @@
-"""The error that users can mend."""
+"""The errors that users can mend, and how messages count and list things."""
 
 
 class InputError(ValueError):
@@ -17,3 +17,14 @@ class CurveError(InputError):
 
     def named(self, curve_id: object) -> InputError:
         return InputError(f"Curve '{curve_id}' (number {self.row + 1} of the input) {self.fault}")
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 curve`, `1,200 curves`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: tuple[str, ...] | list[str], most: int = 12) -> str:
+    """Names with commas between them, cut short if there are many."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

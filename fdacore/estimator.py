@@ -13,22 +13,22 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fdacore.arrays import Floats, Ints
 from fdacore.choosing.rule import choose
-from fdacore.curves import as_curves, axis_name, bare_signal
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.sampling import chunk_size, sample_rows, sort_keys
+from fdacore.compute.threads import spans, thread_map
 from fdacore.errors import CurveError, InputError
-from fdacore.model import Model, train
-from fdacore.parallel import spans, thread_map
+from fdacore.reading.curves import as_curves, axis_name, bare_signal
 from fdacore.reading.summary import Summary
 from fdacore.results.assignments import assignments
 from fdacore.results.columns import columns_of
 from fdacore.results.dataset import per_curve, per_model
 from fdacore.results.metrics import count_curves, describe_fit
-from fdacore.sampling import chunk_size, sample_rows, sort_keys
 from fdacore.settings.options import make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 from fdacore.steps.base import Batch
+from fdacore.steps.model import Model, train
 
 # Constructor parameter -> option. All other options go in `options`.
 _PARAMETERS = {

@@ -9,7 +9,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Failed
 from pydantic import Field
 
-from fdacore.errors import InputError
+from fdacore.errors import InputError, listed
 from fdacore.flows.defining import Facts, product_flow
 from fdacore.flows.naming import folder_run_name
 from fdacore.flows.run import train
@@ -26,7 +26,6 @@ from fdacore.tasks.caching import StepLog, progress
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.models import stored_copy
 from fdacore.tasks.steps import Previous
-from fdacore.words import listed
 
 
 @product_flow("update-inbox", folder_run_name("update", "inbox"), status_in_words)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fdacore.flows.defining import product_flow
-from fdacore.reproduction.papers import MAX_SIMULATIONS, TABLES, find_files
+from fdacore.papers.papers import MAX_SIMULATIONS, TABLES, find_files
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.inputs import Inputs
 from fdacore.tasks.publishing import check_out, publish

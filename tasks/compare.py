@@ -15,15 +15,15 @@ from fdacore.tasks.workers import spread
 def try_view(earlier: list[StoredFile], recipe: Recipe, methods: list[str]) -> StoredFile:
     import xarray as xr
 
-    from fdacore.comparison import COMPARED_CURVES, try_recipe, view_features
+    from fdacore.results.comparison import COMPARED_CURVES, try_recipe, view_features
     from fdacore.steps.smooth import fitted_curves
-    from fdacore.table import TableWriter
+    from fdacore.storage.curve_file import CurveFileWriter
     from fdacore.tasks.stepfiles import StepFiles
 
     sample = fitted_curves(StepFiles(earlier).sample(COMPARED_CURVES))
     recipes = [recipe.model_copy(update={"method": method}) for method in methods]
     trials = spread(partial(try_recipe, view_features(sample, recipe)), recipes)
-    with storing() as new, TableWriter(new.path) as writer:
+    with storing() as new, CurveFileWriter(new.path) as writer:
         writer.append(xr.Dataset({"row": ("curve", sample.data["curve"].to_numpy())}))
         writer.add_group("trials", xr.concat(list(trials), "candidate"))
     return new.file
@@ -31,14 +31,14 @@ def try_view(earlier: list[StoredFile], recipe: Recipe, methods: list[str]) -> S
 
 @step_task
 def tabulate(curves: Ingested, tried: list[StoredFile], reading: Reading) -> Results:
-    from fdacore.comparison import comparison_table
+    from fdacore.results.comparison import comparison_table
     from fdacore.results.spreadsheet import csv_bytes
-    from fdacore.table import Table
+    from fdacore.storage.curve_file import CurveFile
     from fdacore.tasks.resultfiles import known_columns
 
-    tables = [Table(file.path) for file in tried]
+    tables = [CurveFile(file.path) for file in tried]
     rows = tables[0].read(slice(0, tables[0].n_curves))["row"].to_numpy()
-    labels, targets = known_columns(Table(curves.columns.path), reading)
+    labels, targets = known_columns(CurveFile(curves.columns.path), reading)
     table, ranking = comparison_table(
         [table.group("trials") for table in tables],
         None if labels is None else labels[rows].to_numpy(),

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats
-from fdacore.curves import bare_signal
+from fdacore.compute.arrays import Floats
+from fdacore.compute.sampling import chunk_size, sample_rows, sort_keys
 from fdacore.errors import InputError
+from fdacore.reading.curves import bare_signal
 from fdacore.results.columns import columns_of
-from fdacore.sampling import chunk_size, sample_rows, sort_keys
-from fdacore.table import TableWriter, packed
+from fdacore.storage.curve_file import CurveFileWriter, packed
 
 
 def write_curves(chunks: Iterable[xr.Dataset], signal_path: Path, columns_path: Path) -> None:
     keys: list[Floats] = []
-    with TableWriter(signal_path) as signals, TableWriter(columns_path) as columns:
+    with CurveFileWriter(signal_path) as signals, CurveFileWriter(columns_path) as columns:
         for chunk in chunks:
             signal = bare_signal(chunk)
             if not keys:

@@ -41,10 +41,10 @@ def naming_curves(curves: Ingested) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        from fdacore.table import Table
+        from fdacore.storage.curve_file import CurveFile
 
         fault = error
         if isinstance(error, CurveError):
-            row = Table(curves.columns.path).read(slice(error.row, error.row + 1))
+            row = CurveFile(curves.columns.path).read(slice(error.row, error.row + 1))
             fault = error.named(row["id"].item())
         raise InputError(f"{subject_of(curves.inputs.paths)}: {fault}") from None

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from fdacore.disk import printable
 from fdacore.errors import InputError
 from fdacore.reading.files import input_files
+from fdacore.storage.disk import printable
 from fdacore.tasks.store import Handle, file_hash
 
 

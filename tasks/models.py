@@ -9,7 +9,7 @@ from fdacore.tasks.store import StoredFile, storing
 
 def open_model(path: Path, reading: Reading) -> tuple[StoredFile, Reading]:
     """The model, checked and stored, and how to read new files: as its own, but for `reading`."""
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
 
     own = Model.load(path).reading
     changes = reading.model_dump(exclude_defaults=True)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fdacore.disk import is_unfinished
 from fdacore.errors import InputError
+from fdacore.storage.disk import is_unfinished
 from fdacore.tasks.presence import alive
 from fdacore.tasks.store import home_folder, use_lock
 

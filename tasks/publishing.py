@@ -15,9 +15,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from fdacore.disk import nearest_existing, unfinished_in
 from fdacore.errors import InputError
 from fdacore.reading.files import is_ignored
+from fdacore.storage.disk import nearest_existing, unfinished_in
 from fdacore.tasks.inputs import check_names
 from fdacore.tasks.store import StoredFile, home_folder
 

@@ -11,8 +11,8 @@ from fdacore.tasks.results import Results
 from fdacore.tasks.store import StoredFile, storing
 
 if TYPE_CHECKING:
-    from fdacore.arrays import Ints
-    from fdacore.table import Table
+    from fdacore.compute.arrays import Ints
+    from fdacore.storage.curve_file import CurveFile
 
 
 class Reported(Results):
@@ -24,20 +24,20 @@ class Reported(Results):
 def report(curves: Ingested, steps: list[StoredFile], results: Results) -> Reported:
     """The results, with report.html among their files."""
     from fdacore.figures.findings import ASSIGNED, Findings
-    from fdacore.model import Model
     from fdacore.report.provenance import Origin
     from fdacore.report.run import run_report
-    from fdacore.table import Table
+    from fdacore.steps.model import Model
+    from fdacore.storage.curve_file import CurveFile
     from fdacore.tasks.resultfiles import known_columns
     from fdacore.tasks.stepfiles import StepFiles
 
-    model, columns = Model.load(results.files["model.nc"].path), Table(curves.columns.path)
+    model, columns = Model.load(results.files["model.nc"].path), CurveFile(curves.columns.path)
     found = Findings(
         model,
         StepFiles([curves.signal, *steps]).sample(),
         results.metrics,
         partial(_ids_of, columns),
-        Table(results.files["result.nc"].path).read(slice(None), ASSIGNED).to_dataframe(),
+        CurveFile(results.files["result.nc"].path).read(slice(None), ASSIGNED).to_dataframe(),
         *known_columns(columns, model.asked.reading),
     )
     given, read = curves.inputs, curves.summary.lines()
@@ -50,9 +50,9 @@ def report(curves: Ingested, steps: list[StoredFile], results: Results) -> Repor
     return Reported(files=files, metrics=results.metrics, picture=picture.file)
 
 
-def _ids_of(columns: "Table", rows: "Ints") -> Sequence[str]:
-    from fdacore.parallel import spans
-    from fdacore.sampling import CHUNK_CURVES
+def _ids_of(columns: "CurveFile", rows: "Ints") -> Sequence[str]:
+    from fdacore.compute.sampling import CHUNK_CURVES
+    from fdacore.compute.threads import spans
 
     ids: dict[int, str] = {}
     for span in spans(columns.n_curves, CHUNK_CURVES):

@@ -9,8 +9,8 @@ from fdacore.tasks.store import StoredFile, storing
 
 @step_task
 def measure_table(name: str, files: Inputs, simulations: int) -> StoredFile:
-    from fdacore.reproduction.measure import measure
-    from fdacore.reproduction.papers import TABLES
+    from fdacore.papers.measure import measure
+    from fdacore.papers.papers import TABLES
 
     try:
         rows = measure(TABLES[name], {path.stem: path for path in files.paths}, simulations)
@@ -25,7 +25,7 @@ def measure_table(name: str, files: Inputs, simulations: int) -> StoredFile:
 def write_page(tables: dict[str, StoredFile], simulations: int) -> Results:
     import pandas as pd
 
-    from fdacore.reproduction.page import judge, page
+    from fdacore.papers.page import judge, page
 
     rows = judge({name: pd.read_csv(file.path) for name, file in tables.items()})
     with storing(".md") as text, storing(".csv") as listing:

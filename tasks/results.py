@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fdacore.choosing.choice import Choice
 from fdacore.errors import InputError
+from fdacore.settings.choice import Choice
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
 from fdacore.tasks.caching import step_task
@@ -19,8 +19,8 @@ class Results(Handle):
 
 @step_task
 def evaluate(curves: Ingested, steps: list[StoredFile], asked: Settings, choice: Choice) -> Results:
-    from fdacore.model import Model
     from fdacore.results.metrics import describe_fit
+    from fdacore.steps.model import Model
     from fdacore.tasks.resultfiles import write_results
     from fdacore.tasks.stepfiles import StepFiles
 
@@ -36,7 +36,7 @@ def evaluate(curves: Ingested, steps: list[StoredFile], asked: Settings, choice:
 
 @step_task
 def assign(curves: Ingested, model_file: StoredFile, reading: Reading) -> Results:
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
     from fdacore.tasks.resultfiles import write_results
     from fdacore.tasks.stepfiles import StepFiles
 

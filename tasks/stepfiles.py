@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 import xarray as xr
 
-from fdacore.model import restore_step
-from fdacore.parallel import spans
+from fdacore.compute.threads import spans
 from fdacore.steps.base import Batch, Step
-from fdacore.table import Table, TableWriter
+from fdacore.steps.model import restore_step
+from fdacore.storage.curve_file import CurveFile, CurveFileWriter
 from fdacore.tasks.store import StoredFile, storing
 from fdacore.tasks.workers import spread
 
@@ -26,7 +26,7 @@ class StepFiles:
     """
 
     def __init__(self, files: Sequence[StoredFile]) -> None:
-        self._tables = [Table(file.path) for file in files]
+        self._tables = [CurveFile(file.path) for file in files]
         self.plan = self._tables[0].group("sample")
         self.spans = spans(self._tables[0].n_curves, int(self.plan.attrs["chunk_size"]))
 
@@ -62,7 +62,7 @@ class StepFiles:
 def run_step(fit: Callable[[Batch, Part], Step], part: Part, *inputs: StoredFile) -> StoredFile:
     files = StepFiles(inputs)
     step = fit(files.sample(), part)
-    with storing() as new, TableWriter(new.path) as writer:
+    with storing() as new, CurveFileWriter(new.path) as writer:
         writer.add_group("sample", files.plan)
         writer.add_group("state", step.to_dataset())
         for chunk in files.map(step.apply):

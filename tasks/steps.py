@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fdacore.choosing.choice import Choice
+from fdacore.settings.choice import Choice
 from fdacore.settings.tree import (
     CholeskyPart,
     ClusterPart,
@@ -34,11 +34,11 @@ def choose(signal: StoredFile, asked: Recipe) -> Chosen:
     import xarray as xr
 
     from fdacore.choosing.rule import choose
-    from fdacore.table import TableWriter
+    from fdacore.storage.curve_file import CurveFileWriter
     from fdacore.tasks.stepfiles import StepFiles
 
     choice = choose(StepFiles([signal]).sample(), asked)
-    with storing() as new, TableWriter(new.path) as writer:
+    with storing() as new, CurveFileWriter(new.path) as writer:
         writer.append(xr.Dataset(attrs={"choice": choice.model_dump_json()}))
     return Chosen(file=new.file, choice=choice)
 
@@ -87,7 +87,7 @@ def cluster(earlier: list[StoredFile], part: ClusterPart) -> StoredFile:
 def renumber(earlier: list[StoredFile], previous: Previous) -> StoredFile:
     """The cluster step again, with the previous model's numbers. `earlier` starts at the signal."""
     from fdacore.inbox.numbering import keep_numbers
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
     from fdacore.tasks.stepfiles import run_step
 
     keep = partial(keep_numbers, first_unused=previous.first_unused)

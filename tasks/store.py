@@ -12,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from fdacore.disk import unfinished_in
+from fdacore.storage.disk import unfinished_in
 
 _large_hashes: dict[tuple[int, ...], str] = {}
 

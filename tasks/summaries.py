@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fdacore.catalogue.methods import METHODS
-from fdacore.words import counted, listed
+from fdacore.errors import counted, listed
+from fdacore.settings.methods import METHODS
 
 
 def summary(metrics: Mapping[str, Any]) -> Iterator[str]:

@@ -19,7 +19,7 @@ _client: ContextVar[Any] = ContextVar("dask client", default=None)
 
 def spread(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
     """`function` of each piece, in order, with only a few results held at a time."""
-    from fdacore.parallel import in_order, thread_stream
+    from fdacore.compute.threads import in_order, thread_stream
 
     client = _client.get()
     if client is None:
@@ -31,7 +31,7 @@ def spread(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iter
 
 
 def _call(function: Callable[[Piece], Result], piece: Piece) -> Result:
-    from fdacore.parallel import one_blas_thread
+    from fdacore.compute.threads import one_blas_thread
 
     with one_blas_thread():
         return function(piece)

@@ -10,9 +10,9 @@ from math import ceil, comb, sqrt
 import numpy as np
 from scipy.special import chdtrc
 
-from fdacore.arrays import Floats
 from fdacore.choosing.trials import Bench, Trial
-from fdacore.parallel import thread_map
+from fdacore.compute.arrays import Floats
+from fdacore.compute.threads import thread_map
 from fdacore.steps.base import Batch
 
 # Enough samples are drawn to hold this many curves in all, since small ones score erratically.

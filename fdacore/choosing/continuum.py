@@ -2,9 +2,9 @@
 
 from math import log
 
-from fdacore.catalogue.methods import METHODS
 from fdacore.choosing.trials import Bench, Trial, best_first
-from fdacore.parallel import thread_map
+from fdacore.compute.threads import thread_map
+from fdacore.settings.methods import METHODS
 
 # More clusters than this must have gaps between them. Views are compared on a line this long.
 _FEW = 6

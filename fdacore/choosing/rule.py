@@ -2,13 +2,13 @@
 
 from sklearn.metrics import adjusted_rand_score
 
-from fdacore.catalogue.entry import LEARNING_ROWS
 from fdacore.choosing.chance import Chance
-from fdacore.choosing.choice import Candidate, Choice
 from fdacore.choosing.continuum import coarser_cut
 from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first, share_told
-from fdacore.curves import axis_values
-from fdacore.parallel import one_blas_thread, thread_map
+from fdacore.compute.threads import one_blas_thread, thread_map
+from fdacore.reading.curves import axis_values
+from fdacore.settings.choice import Candidate, Choice
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.tree import Recipe
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch

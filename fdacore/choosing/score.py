@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import entr
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.methods.graph import Graph
 
 # Weights, beside 1 for the bottleneck and for the closest pair.

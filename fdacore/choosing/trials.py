@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fdacore.arrays import Floats, Ints
-from fdacore.axes import leading_axes
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import INDEX_VIEWS
 from fdacore.choosing.score import MOST_AXES, entropy, gap, line_score, score, whitened
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.pca import leading_axes
+from fdacore.compute.threads import thread_map
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
-from fdacore.parallel import thread_map
+from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
+from fdacore.settings.views import INDEX_VIEWS
 from fdacore.steps.base import Batch
 from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.indices import fit_indices

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from matplotlib.axes import Axes
 
-from fdacore.arrays import Bools, Floats, Ints
-from fdacore.axes import leading_axes
-from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.pca import leading_axes
+from fdacore.compute.threads import one_blas_thread
 from fdacore.figures.scales import Scale, with_units
 from fdacore.figures.sheet import Sheet
-from fdacore.parallel import one_blas_thread
+from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.smoothing.functions import Functions, Smoothed
 from fdacore.smoothing.smoother import Smoother
 from fdacore.steps.base import Batch

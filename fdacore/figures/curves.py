@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
+from fdacore.errors import counted
 from fdacore.figures.channels import COMPONENTS, Channel, Difference, Lines
 from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.marks import corner_note, legend, numbered_dots, numbered_lines, thin_lines
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
-from fdacore.words import counted
 
 SHOWN_MEMBERS = 40
 _MOST_PANELS = 80

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
 from fdacore.figures.channels import Channel
-from fdacore.model import Model
 from fdacore.results.columns import stored_names
 from fdacore.results.metrics import score_clusters
 from fdacore.steps.base import Batch
+from fdacore.steps.model import Model
 from fdacore.steps.smooth import SmoothStep, fitted_curves
 
 if TYPE_CHECKING:

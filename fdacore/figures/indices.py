@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.figures.channels import Channel
 from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.marks import dots, name_points, numbered_dots, thin_lines

@@ -7,15 +7,14 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from fdacore.arrays import Floats, Ints
-from fdacore.errors import InputError
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.errors import InputError, counted
 from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import MUTED, WASH, colour, ink_on, lettering
 from fdacore.smoothing.domain import thin
 from fdacore.som.map import Map
 from fdacore.steps.som import SomStep
-from fdacore.words import counted
 
 SHOWN_TARGETS = 6
 _MAP_CURVES = 1500

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.figures.style import WASH
 
 

@@ -7,14 +7,14 @@ from itertools import groupby
 import numpy as np
 import xarray as xr
 
+from fdacore.compute.threads import spans
 from fdacore.errors import CurveError, InputError
 from fdacore.inbox.kept import Piece, bundles, kept_pieces
 from fdacore.inbox.record import Alert, Record, now
 from fdacore.inbox.versions import load_version
-from fdacore.model import STEP_NAMES, Model
-from fdacore.parallel import spans
 from fdacore.results.assignments import assignments
 from fdacore.steps.base import Batch
+from fdacore.steps.model import STEP_NAMES, Model
 
 FILES_A_TRANSACTION = 500
 

@@ -1,8 +1,8 @@
 """Test each batch of new curves for drift, once it is large enough."""
 
+from fdacore.errors import listed
 from fdacore.inbox.record import Alert, Record
 from fdacore.inbox.versions import load_version
-from fdacore.words import listed
 
 LEAST_CURVES = 10
 MOST_CURVES = 2000

@@ -3,11 +3,11 @@
 import sqlite3
 from pathlib import Path
 
-from fdacore.disk import printable, sha256_of
 from fdacore.errors import InputError
 from fdacore.inbox.record import Alert, Record, now
 from fdacore.inbox.watching import Entry, list_inbox, unsettled
 from fdacore.settings.reading import Reading
+from fdacore.storage.disk import printable, sha256_of
 
 FILES_A_TRANSACTION = 200
 

@@ -6,12 +6,12 @@ import numpy as np
 import xarray as xr
 from scipy.stats import hypergeom, mannwhitneyu
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
+from fdacore.diagnostics.neighbours import STORED_CURVES
 from fdacore.indices.smoothed import reference_of
-from fdacore.model import Model
 from fdacore.steps.base import Batch
 from fdacore.steps.indices import ORDERS, IndicesStep
-from fdacore.trust.neighbours import STORED_CURVES
+from fdacore.steps.model import Model
 
 # The chance of a false alarm from each kind of test. Together they stay well under 5%.
 RANK_ALARMS = 0.02

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Bools, Floats
-from fdacore.curves import axis_name, bare_signal
-from fdacore.disk import printable
+from fdacore.compute.arrays import Bools, Floats
+from fdacore.compute.sampling import CHUNK_CURVES, CHUNK_VALUES, chunk_size
+from fdacore.compute.threads import spans
 from fdacore.inbox.record import Record
-from fdacore.parallel import spans
 from fdacore.reading.api import open_curves
 from fdacore.reading.columns import LAYOUT as IN_COLUMNS
+from fdacore.reading.curves import axis_name, bare_signal
 from fdacore.reading.summary import Summary
-from fdacore.sampling import CHUNK_CURVES, CHUNK_VALUES, chunk_size
 from fdacore.settings.reading import Reading
+from fdacore.storage.disk import printable
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
-from fdacore.model import Model
 from fdacore.steps.base import Batch
 from fdacore.steps.cluster import ClusterStep
+from fdacore.steps.model import Model
 
 # A new group was forced into some old cluster, and must not take its number from its true members.
 NOVEL_WEIGHT = 1e-4

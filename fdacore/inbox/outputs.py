@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from fdacore.disk import sync, written_aside
+from fdacore.compute.sampling import CHUNK_CURVES
 from fdacore.inbox.batches import BATCH_ROWS, batch_sources
 from fdacore.inbox.record import Record
 from fdacore.inbox.status import FILE_STATES
 from fdacore.inbox.versions import model_path
 from fdacore.report.inbox import inbox_page
 from fdacore.results.spreadsheet import csv_bytes
-from fdacore.sampling import CHUNK_CURVES
+from fdacore.storage.disk import sync, written_aside
 
 _ROW = "curve_rows.id, cluster, unit, confidence, flags, reason"
 _ASSIGNMENTS = f"""SELECT {_ROW}, path AS source, contents.version AS model_version

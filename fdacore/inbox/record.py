@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from fdacore.disk import is_unfinished, nearest_existing
 from fdacore.errors import InputError
-from fdacore.formats import check_format, format_stamp
 from fdacore.reading.files import is_ignored
+from fdacore.storage.disk import is_unfinished, nearest_existing
+from fdacore.storage.versions import check_format, format_stamp
 
 RECORD = "inbox.sqlite"
 MODELS = "models"

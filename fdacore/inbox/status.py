@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fdacore.errors import counted
 from fdacore.inbox.record import Alert, Record
-from fdacore.words import counted
 
 FIRST_MODEL_CURVES = 30
 OUTPUTS = ("assignments.csv", "history.csv", "files.csv", "batches.csv", "report.html")

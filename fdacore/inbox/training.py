@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fdacore.curves import EPOCH
 from fdacore.errors import InputError
 from fdacore.inbox.kept import Piece, bundles, kept_pieces
 from fdacore.inbox.record import Record
 from fdacore.reading.context import Context
+from fdacore.reading.curves import EPOCH
 from fdacore.reading.inputs import Input
 from fdacore.reading.merging import onto, shared_axis
 from fdacore.reading.parts import Axis, Part

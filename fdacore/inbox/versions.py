@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fdacore.disk import sha256_of, sync, unfinished_in
 from fdacore.errors import InputError
 from fdacore.inbox.record import MODELS, Record, now
 from fdacore.settings.options import OPTIONS, make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
+from fdacore.storage.disk import sha256_of, sync, unfinished_in
 
 if TYPE_CHECKING:
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
 
 
 def model_path(record: Record, version: int) -> Path:
@@ -22,7 +22,7 @@ def model_path(record: Record, version: int) -> Path:
 
 
 def load_version(record: Record, version: int) -> "Model":
-    from fdacore.model import Model
+    from fdacore.steps.model import Model
 
     return Model.load(model_path(record, version))
 
@@ -76,7 +76,7 @@ def configure(
     """Start from a user's model, unless it already is a version, and save the given options."""
     with record.transaction():
         if model and not record.one("SELECT 1 FROM versions WHERE sha256 = ?", _hash(model)):
-            from fdacore.model import Model
+            from fdacore.steps.model import Model
 
             loaded = Model.load(model)
             save_settings(record, loaded.asked)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fdacore.disk import printable
 from fdacore.reading.files import is_ignored
+from fdacore.storage.disk import printable
 
 SETTLE_SECONDS = 5.0
 

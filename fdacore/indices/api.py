@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats, draw_order
-from fdacore.curves import as_curves, axis_name, axis_values
+from fdacore.compute.arrays import Floats, draw_order
 from fdacore.errors import InputError
 from fdacore.indices.reference import Indices, fit_reference
+from fdacore.reading.curves import as_curves, axis_name, axis_values
 
 NAMES = {
     "EI": "epigraph index",

@@ -6,10 +6,10 @@ whole curve are the intersection of these prefixes, taken as bit sets of 512 cur
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.simd import WORDS, aligned_zeros
+from fdacore.compute.threads import spans, thread_map
 from fdacore.indices.kernels import BLOCK, narrow_sets, split_by_block
-from fdacore.parallel import spans, thread_map
-from fdacore.simd import WORDS, aligned_zeros
 
 
 class Dominance:

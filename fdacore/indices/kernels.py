@@ -6,8 +6,8 @@ Ranks are laid out (point, curve). Indexing with unsigned numbers spares numba a
 import numpy as np
 from numba import njit
 
-from fdacore.arrays import Floats, Ints
-from fdacore.simd import DOUBLES, WORDS, bits, count_bits, load, store
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.simd import DOUBLES, WORDS, bits, count_bits, load, store
 
 BLOCK = 64 * WORDS  # Reference curves in one bit set.
 

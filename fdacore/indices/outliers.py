@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.indices.reference import Indices, Reference, fit_reference
-from fdacore.state import State
+from fdacore.storage.state import State
 
 MIN_CURVES = 10  # Quartiles and envelopes of fewer curves say little.
 _WHISKER = 1.5

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.simd import DOUBLES, aligned_zeros, plain_doubles
+from fdacore.compute.threads import spans, thread_map
 from fdacore.indices.kernels import rank
-from fdacore.parallel import spans, thread_map
-from fdacore.simd import DOUBLES, aligned_zeros, plain_doubles
 
 _SORTED_TOGETHER = 300_000  # Values; fewer are not worth a thread.
 

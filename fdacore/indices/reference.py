@@ -6,11 +6,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.threads import spans, thread_map
 from fdacore.indices.dominance import Dominance
 from fdacore.indices.kernels import average_ranks
 from fdacore.indices.ranks import Ranks
-from fdacore.parallel import spans, thread_map
 
 Indices = dict[str, Floats]
 

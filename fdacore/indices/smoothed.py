@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.indices.reference import Reference, fit_reference
 from fdacore.smoothing.functions import Smoothed
 

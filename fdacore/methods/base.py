@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.nearest import nearest
-from fdacore.parallel import spans, thread_map
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest
+from fdacore.compute.threads import spans, thread_map
 from fdacore.settings.tuning import Tuning
-from fdacore.state import State
+from fdacore.storage.state import State
 
 if TYPE_CHECKING:
     from fdacore.som.map import Map

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.catalogue.methods import METHODS
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest
+from fdacore.compute.threads import one_blas_thread
 from fdacore.errors import InputError
 from fdacore.methods.base import Assigner, Problem
-from fdacore.nearest import nearest
-from fdacore.parallel import one_blas_thread
+from fdacore.settings.methods import METHODS
 
 
 @dataclass(frozen=True)

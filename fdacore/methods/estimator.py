@@ -8,12 +8,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fdacore.arrays import Floats, Ints, value_keys
-from fdacore.catalogue.methods import METHODS
+from fdacore.compute.arrays import Floats, Ints, value_keys
+from fdacore.compute.sampling import sample_rows
 from fdacore.errors import InputError
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
-from fdacore.sampling import sample_rows
+from fdacore.settings.methods import METHODS
 from fdacore.settings.options import make_settings
 from fdacore.settings.tuning import Tuning
 

@@ -7,11 +7,11 @@ from scipy.cluster.vq import vq
 from scipy.linalg import eigh, polar, qr
 from scipy.spatial.distance import pdist, squareform
 
-from fdacore.arrays import Floats, Ints
-from fdacore.axes import leading_axes
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest_few
+from fdacore.compute.pca import leading_axes
 from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.components import Projected
-from fdacore.nearest import nearest_few
 
 _COMPONENTS = 20
 _NEIGHBOURS = 8

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 from sklearn.cluster import kmeans_plusplus
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
 from fdacore.methods.base import Assigner, Problem, assign_in_blocks
 from fdacore.methods.kmeans import fit_kmeans

@@ -8,10 +8,10 @@ from scipy.linalg import lapack
 from scipy.spatial.distance import pdist
 from sklearn.svm import OneClassSVM
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.methods.base import Assigner, Problem, assign_in_blocks
 from fdacore.methods.kmeans import fit_kmeans
-from fdacore.state import State
+from fdacore.storage.state import State
 
 KernelName = Literal["gaussian", "polynomial"]
 

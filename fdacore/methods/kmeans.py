@@ -7,9 +7,9 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from threadpoolctl import ThreadpoolController
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
+from fdacore.compute.threads import thread_map
 from fdacore.methods.base import NearestPoint, Problem
-from fdacore.parallel import thread_map
 
 # From this many values on, a start is worth a call and a thread of its own.
 _LARGE = 100_000

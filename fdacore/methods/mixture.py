@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.components import Projected, principal_components
 from fdacore.methods.kmeans import one_openmp_thread

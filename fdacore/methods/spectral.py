@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.methods.base import NearestPoint, Problem
 from fdacore.methods.kmeans import fit_kmeans
 

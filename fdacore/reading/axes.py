@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.reading import names
 from fdacore.reading.cells import is_infinite, matches, to_numbers, voted_mark
 from fdacore.reading.context import Context

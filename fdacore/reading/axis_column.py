@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.reading import names
 from fdacore.reading.axes import as_numbers, counts_up, is_even, is_ordered, read_labels
 from fdacore.reading.context import Context

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.errors import InputError
 from fdacore.reading.context import Context
 from fdacore.reading.parts import Array

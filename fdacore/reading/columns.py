@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fdacore.arrays import Ints
-from fdacore.errors import InputError
+from fdacore.compute.arrays import Ints
+from fdacore.errors import InputError, listed
 from fdacore.reading import cells, keys, names
 from fdacore.reading.axes import counts_up, is_monotone, is_ordered
 from fdacore.reading.context import Context
@@ -16,7 +16,6 @@ from fdacore.reading.grid import Grid
 from fdacore.reading.parts import Array, Axis, Block, Part, text_flags
 from fdacore.reading.roles import Roles
 from fdacore.reading.tall import Column, chosen_columns
-from fdacore.words import listed
 
 LAYOUT = "one curve a column"
 _PAIRS = "pairs of axis and value columns"

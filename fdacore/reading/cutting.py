@@ -5,10 +5,10 @@ from itertools import pairwise
 import cftime
 import numpy as np
 
-from fdacore.arrays import Ints
-from fdacore.curves import EPOCH
+from fdacore.compute.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading.context import Context
+from fdacore.reading.curves import EPOCH
 from fdacore.reading.parts import Array, Axis, Part
 
 _DAY = np.timedelta64(1, "D")

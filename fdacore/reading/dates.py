@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis

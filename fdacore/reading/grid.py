@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.errors import InputError
 from fdacore.reading import cells
 from fdacore.reading.context import Context

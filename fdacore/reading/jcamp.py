@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.reading import names
 from fdacore.reading.context import Context

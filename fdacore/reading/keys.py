@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Ints
+from fdacore.compute.arrays import Ints
 from fdacore.reading import names
 from fdacore.reading.tall import Column, leading
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.reading import names
 from fdacore.reading.axes import (

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Ints
-from fdacore.errors import InputError
+from fdacore.compute.arrays import Ints
+from fdacore.errors import InputError, listed
 from fdacore.reading import keys, names
 from fdacore.reading.axes import counts_up
 from fdacore.reading.context import Context
@@ -14,7 +14,6 @@ from fdacore.reading.parts import Array, Axis, Part, Readings
 from fdacore.reading.readings import cut_readings, gather
 from fdacore.reading.roles import Roles
 from fdacore.reading.tall import Column, chosen_columns, leading, titles_of
-from fdacore.words import listed
 
 _UNIT = names.Words("", "units?")
 

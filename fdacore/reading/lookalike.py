@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.reading.axes import as_numbers, is_monotone
 from fdacore.reading.cells import blank_marks
 from fdacore.reading.columns import LAYOUT

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from fdacore.errors import InputError
+from fdacore.errors import InputError, counted
 from fdacore.reading import cells, names
 from fdacore.reading.context import Context, located
 from fdacore.reading.delimited import encoding_of, open_delimited
@@ -15,7 +15,6 @@ from fdacore.reading.parquet import open_parquet
 from fdacore.reading.parts import Array, Block
 from fdacore.reading.table import Table, flatten
 from fdacore.reading.workbook import WORKBOOK_STARTS, first_sheet
-from fdacore.words import counted
 
 _ABSENT, _REPEATED = -1, -2
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.errors import InputError
+from fdacore.compute.arrays import Floats
+from fdacore.errors import InputError, counted, listed
 from fdacore.reading.context import Context
 from fdacore.reading.inputs import Input
 from fdacore.reading.limits import check_grid
 from fdacore.reading.parts import Array, Axis, Part
 from fdacore.reading.readings import averaged
-from fdacore.words import counted, listed
 
 _MIN_SHARE = 0.9
 _MIN_DENSE_POINTS = 20

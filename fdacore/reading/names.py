@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from fdacore.errors import InputError
-from fdacore.words import listed
+from fdacore.errors import InputError, listed
 
 
 class Words:

@@ -11,15 +11,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.errors import InputError
-from fdacore.netcdf import LOCK
+from fdacore.errors import InputError, listed
 from fdacore.reading import names
 from fdacore.reading.cells import blank_marks
 from fdacore.reading.context import Context
 from fdacore.reading.limits import MAX_CURVES, MAX_POINTS, curves_per_chunk
 from fdacore.reading.parts import Array, Axis, Block, Part, Readings, as_text, text_flags
 from fdacore.reading.readings import cut_readings, gather
-from fdacore.words import listed
+from fdacore.storage.netcdf import LOCK
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 
 Array = NDArray[Any]
 

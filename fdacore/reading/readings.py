@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.reading.context import Context
 from fdacore.reading.cutting import periods_of
 from fdacore.reading.limits import check_grid, curves_per_chunk

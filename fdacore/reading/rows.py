@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.errors import InputError
 from fdacore.reading import cells, names
 from fdacore.reading.axes import Labels, as_numbers, counts_up

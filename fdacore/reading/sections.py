@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdacore.errors import InputError
+from fdacore.errors import InputError, listed
 from fdacore.reading import names
 from fdacore.reading.axes import as_numbers
 from fdacore.reading.context import Context, located
 from fdacore.reading.cutting import follow_on
 from fdacore.reading.parts import Axis, Block, Part, join_blocks
-from fdacore.words import listed
 
 _MINOR = 0.25
 """A sheet with under this share of the fullest sheet's numbers holds notes, not curves."""

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 import numpy as np
 import xarray as xr
 
-from fdacore.errors import InputError
+from fdacore.errors import InputError, listed
 from fdacore.reading.context import Context, located
 from fdacore.reading.inputs import Input, read_inputs
 from fdacore.reading.joining import join_series
@@ -17,7 +17,6 @@ from fdacore.reading.merging import onto, shared_axis
 from fdacore.reading.parts import Array, Block, as_text, join_blocks
 from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
-from fdacore.words import listed
 
 
 class Source:

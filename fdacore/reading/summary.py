@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from fdacore.errors import counted, listed
 from fdacore.settings.reading import Reading
-from fdacore.words import counted, listed
 
 
 class Dropped(BaseModel):

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Ints
-from fdacore.errors import InputError
+from fdacore.compute.arrays import Ints
+from fdacore.errors import InputError, listed
 from fdacore.reading import keys, names
 from fdacore.reading.axes import as_numbers, captioned, counts_up, is_monotone
 from fdacore.reading.axis_column import AxisColumn
@@ -21,7 +21,6 @@ from fdacore.reading.roles import Roles, given_roles
 from fdacore.reading.rows import read_rows
 from fdacore.reading.tall import Column, load_columns
 from fdacore.reading.timeline import read_times
-from fdacore.words import listed
 
 
 def read_table(grid: Grid, context: Context) -> list[Part]:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fdacore.arrays import Ints
+from fdacore.compute.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import cells, names
 from fdacore.reading.context import Context

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fdacore.arrays import Ints
+from fdacore.compute.arrays import Ints
 from fdacore.errors import InputError
 from fdacore.reading import dates, names
 from fdacore.reading.axes import captioned, read_labels

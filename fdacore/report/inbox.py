@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from fdacore.arrays import Ints
+from fdacore.compute.arrays import Ints
 from fdacore.figures.marks import badge, legend
 from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import FAINT, INK, colour

@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fdacore.errors import counted
 from fdacore.figures.style import colour, ink_on, shortened
-from fdacore.words import counted
 
 
 def render(template: str, **values: Any) -> str:

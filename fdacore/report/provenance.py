@@ -11,8 +11,8 @@ from typing import Self
 
 import fdacore
 from fdacore.examples import TECATOR
-from fdacore.model import Model
 from fdacore.settings.options import OPTIONS, flag, options_of, typed_options
+from fdacore.steps.model import Model
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdacore import figures
-from fdacore.catalogue.methods import METHODS
+from fdacore.diagnostics.scores import target_rmse
 from fdacore.figures.curves import SHOWN_MEMBERS
 from fdacore.figures.findings import Findings
 from fdacore.figures.indices import flagged
@@ -17,7 +17,7 @@ from fdacore.report import wording
 from fdacore.report.pages import render
 from fdacore.report.pictures import pictures, side_by_side
 from fdacore.report.provenance import Origin, settings_used, versions
-from fdacore.scores import target_rmse
+from fdacore.settings.methods import METHODS
 from fdacore.steps.cluster import FLAGS
 
 _TYPICAL = 3

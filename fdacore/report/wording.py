@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from fdacore.errors import counted
 from fdacore.figures.channels import Difference
 from fdacore.figures.findings import Findings
 from fdacore.figures.style import shortened
 from fdacore.report.pages import percent
-from fdacore.words import counted
 
 # Hennig's guide for the Jaccard overlap, and Kaufman and Rousseeuw's for the silhouette.
 _STABLE, _DOUBTFUL = 0.85, 0.6

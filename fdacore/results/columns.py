@@ -4,7 +4,7 @@ import re
 
 import xarray as xr
 
-from fdacore.curves import as_text
+from fdacore.reading.curves import as_text
 
 
 def columns_of(curves: xr.Dataset) -> xr.Dataset:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fdacore.formats import format_stamp
-from fdacore.model import Model
 from fdacore.smoothing.smoother import PROBLEMS
 from fdacore.steps.cluster import FLAGS
+from fdacore.steps.model import Model
 from fdacore.steps.som import SomStep
+from fdacore.storage.versions import format_stamp
 
 _LONG_NAMES = {
     "coefficients": "basis coefficients of the curve, then of any finite differences",

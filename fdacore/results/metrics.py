@@ -8,15 +8,15 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from fdacore.catalogue.views import describe_view
-from fdacore.choosing.choice import Candidate
-from fdacore.model import Model
-from fdacore.scores import label_scores, silhouette, target_rmse
+from fdacore.diagnostics.scores import label_scores, silhouette, target_rmse
+from fdacore.settings.choice import Candidate
 from fdacore.settings.options import typed_options
+from fdacore.settings.views import describe_view
 from fdacore.smoothing.smoother import PROBLEMS
 from fdacore.steps.base import Batch
 from fdacore.steps.cluster import FLAGS
 from fdacore.steps.indices import IndicesStep
+from fdacore.steps.model import Model
 from fdacore.steps.smooth import fitted_curves
 from fdacore.steps.som import SomStep
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.settings.base import Section
+from fdacore.settings.methods import METHODS
 from fdacore.settings.options import typed_options
 from fdacore.settings.tree import IndicesPart, MethodName, Recipe, SmoothPart, ViewName
+from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 
 _VIEWS = (*(name for name, view in COORDINATE_VIEWS.items() if not view.needs_values), *INDEX_VIEWS)
 # Test-based k-means reads its features as a sampled curve, which those views are not.

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.settings.base import Auto, Section
+from fdacore.settings.methods import METHODS
 from fdacore.settings.reading import Reading
 from fdacore.settings.smoothing import Smoothing
 from fdacore.settings.som import MapSettings
 from fdacore.settings.tuning import Tuning
+from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 
 MAX_CLUSTERS = 200
 

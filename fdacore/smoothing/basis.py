@@ -9,8 +9,8 @@ from scipy.interpolate import BSpline
 from scipy.linalg import cholesky_banded
 from scipy.sparse import block_diag, csr_array, dia_array, diags_array
 
-from fdacore.arrays import Floats, Ints
-from fdacore.state import State
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.storage.state import State
 
 
 @dataclass(frozen=True)

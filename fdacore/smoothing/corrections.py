@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter1d
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.domain import GRID_POINTS, Domain, thin
 from fdacore.smoothing.functions import ROUNDING, Functions
-from fdacore.state import State
+from fdacore.storage.state import State
 
 _BASELINE_SPLINES = 7
 _BASELINE_ROUNDS = 30

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
 from fdacore.smoothing.kernels import extents
-from fdacore.state import State
+from fdacore.storage.state import State
 
 GRID_POINTS = 512
 # Points this near, as a share of the domain, are the same point written with other rounding.

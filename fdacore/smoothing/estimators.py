@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fdacore.arrays import Floats, Ints, draw_order
-from fdacore.catalogue.entry import LEARNING_ROWS
-from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.compute.arrays import Floats, Ints, draw_order
 from fdacore.errors import InputError
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.smoothing import Smoothing
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.smoothing.smoother import PROBLEMS, Fit, UndeterminedFitError, fit_smoother, resolve
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.errors import InputError
 from fdacore.smoothing.basis import Basis
 from fdacore.smoothing.domain import Domain, Reach, thin
 from fdacore.smoothing.prior import Prior
 from fdacore.smoothing.separate import LeastSquares
-from fdacore.state import State
+from fdacore.storage.state import State
 
 LEAST_SPAN = 0.9
 WIDEST_GAP = 0.25

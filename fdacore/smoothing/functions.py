@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.smoothing.basis import Basis
 
 # Up to this many columns a dense product is quicker than a banded one.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.settings.smoothing import MOST_SPLINES, Smoothing
 from fdacore.smoothing.domain import Domain
 from fdacore.smoothing.separate import LeastSquares

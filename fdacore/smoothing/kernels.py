@@ -9,7 +9,7 @@ its entry [i, i + d] at [i, d].
 import numpy as np
 from numba import njit
 
-from fdacore.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
 
 # A pivot this small beside the data's own weight means that the points do not determine the fit.
 _SINGULAR = 1e-11

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.domain import Domain, Reach

@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 from scipy.sparse import dia_array
 
-from fdacore.arrays import Bools, Floats, Ints
-from fdacore.parallel import thread_map
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.threads import thread_map
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.domain import Domain
 from fdacore.smoothing.gcv import size_ladder, typeable

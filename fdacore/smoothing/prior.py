@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.parallel import spans
+from fdacore.compute.arrays import Floats
+from fdacore.compute.threads import spans
 from fdacore.smoothing.basis import Basis
 from fdacore.smoothing.functions import Functions
 from fdacore.smoothing.kernels import normal_equations
-from fdacore.state import State
+from fdacore.storage.state import State
 
 # The noise is taken as at least this share of the curves' spread, so that solves stay stable.
 LEAST_NOISE = 1e-5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.smoothing import kernels
 from fdacore.smoothing.basis import Basis
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
-from fdacore.parallel import spans, thread_map
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.threads import spans, thread_map
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.basis import Basis
 from fdacore.smoothing.corrections import Correction, learn_corrections
@@ -17,7 +17,7 @@ from fdacore.smoothing.fitters import PROBLEMS, Fitter, UndeterminedFitError
 from fdacore.smoothing.functions import ROUNDING, Functions, Smoothed
 from fdacore.smoothing.learning import choose, learn_fitter, needs_pooling, prefix
 from fdacore.smoothing.separate import LeastSquares
-from fdacore.state import State
+from fdacore.storage.state import State
 
 __all__ = ["PROBLEMS", "Fit", "Smoother", "UndeterminedFitError", "fit_smoother", "resolve"]
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.nearest import Candidates
-from fdacore.parallel import spans, thread_map
+from fdacore.compute.arrays import Floats
+from fdacore.compute.nearest import Candidates
+from fdacore.compute.threads import spans, thread_map
 from fdacore.som.kernels import add_by_unit
 from fdacore.som.schedule import Schedule, falling
 from fdacore.som.sketch import RoughSearch, rough_search, sketch

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fdacore.arrays import Floats, Ints, draw_order
+from fdacore.compute.arrays import Floats, Ints, draw_order
 from fdacore.settings.som import Algorithm, MapSettings, Topology, Width
 from fdacore.som.training import train
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fdacore.arrays import Floats, Ints
-from fdacore.nearest import nearest
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest
 from fdacore.som.map import Map
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from fdacore.arrays import Floats, Ints
-from fdacore.simd import LANES, SUMS, bits, full, load, lowest, minimum, store, where
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.simd import LANES, SUMS, bits, full, load, lowest, minimum, store, where
 
 
 @njit(nogil=True, cache=True)

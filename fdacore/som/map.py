@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Bools, Floats, Ints
-from fdacore.nearest import nearest, nearest_few
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.nearest import nearest, nearest_few
 from fdacore.settings.som import Topology
-from fdacore.state import State
+from fdacore.storage.state import State
 
 
 def unit_positions(shape: tuple[int, int], topology: Topology) -> Floats:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.simd import as_panels
+from fdacore.compute.arrays import Floats
+from fdacore.compute.simd import as_panels
 from fdacore.som.kernels import online_steps
 from fdacore.som.schedule import Schedule, falling
 

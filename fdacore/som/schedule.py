@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.settings.som import MapSettings
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.simd import LANES, as_panels
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.simd import LANES, as_panels
 from fdacore.som.kernels import rough_winners
 from fdacore.som.start import Axes
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 
 _SAMPLE = 2000  # Curves enough to find the leading axes.
 _MAX_AXES = 32

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.nearest import nearest
-from fdacore.parallel import one_blas_thread, thread_map
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest
+from fdacore.compute.simd import plain_doubles
+from fdacore.compute.threads import one_blas_thread, thread_map
 from fdacore.settings.som import MapSettings
-from fdacore.simd import plain_doubles
 from fdacore.som.batch import MapPieces, train_batch
 from fdacore.som.map import Map, unit_positions
 from fdacore.som.online import train_online

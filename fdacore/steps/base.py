@@ -6,8 +6,8 @@ from typing import ClassVar, Self, TypeVar
 
 import xarray as xr
 
-from fdacore.arrays import Bools, Floats, Ints
-from fdacore.state import State
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.storage.state import State
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats
-from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.compute.arrays import Floats
 from fdacore.settings.tree import CholeskyPart
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.smooth import fitted_curves, smoothed
 from fdacore.views.base import View

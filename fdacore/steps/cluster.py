@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.diagnostics.neighbours import Neighbours, fit_neighbours
+from fdacore.diagnostics.screening import Screen, fit_screen
+from fdacore.diagnostics.stability import stability
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import FittedMethod, fit_method
 from fdacore.settings.tree import CholeskyPart, ClusterPart
@@ -13,9 +16,6 @@ from fdacore.steps.base import Batch, Step
 from fdacore.steps.cholesky import CholeskyStep, fit_cholesky
 from fdacore.steps.smooth import SmoothStep, fitted_curves
 from fdacore.steps.som import SomStep
-from fdacore.trust.neighbours import Neighbours, fit_neighbours
-from fdacore.trust.screening import Screen, fit_screen
-from fdacore.trust.stability import stability
 
 # Bit 0 upwards of the `flags` variable.
 FLAGS = ("novel", "shape_outlier", "magnitude_outlier", "flat")

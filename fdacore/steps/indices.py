@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.indices.reference import Reference
 from fdacore.indices.smoothed import reference_of
 from fdacore.settings.tree import IndicesPart, Measure

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats
-from fdacore.curves import LARGEST_VALUE, axis_name, axis_values
+from fdacore.compute.arrays import Floats
+from fdacore.compute.threads import thread_map
 from fdacore.errors import CurveError, InputError
-from fdacore.parallel import thread_map
+from fdacore.reading.curves import LARGEST_VALUE, axis_name, axis_values
 from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.fitters import UndeterminedFitError
 from fdacore.smoothing.functions import Smoothed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from fdacore.parallel import thread_map
+from fdacore.compute.threads import thread_map
 from fdacore.settings.tree import SomPart
 from fdacore.som.map import Map
 from fdacore.som.training import MapPieces, fit_map

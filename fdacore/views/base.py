@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.smoothing.functions import Smoothed
-from fdacore.state import State
+from fdacore.storage.state import State
 
 
 @dataclass(frozen=True)

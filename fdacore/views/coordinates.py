@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.smoothing.functions import ROUNDING, Functions, Smoothed
 from fdacore.views.base import View
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.axes import leading_axes
-from fdacore.catalogue.entry import LEARNING_ROWS
+from fdacore.compute.arrays import Floats
+from fdacore.compute.pca import leading_axes
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.scales import cell_matrix, filters, negligible

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdacore.arrays import Floats
-from fdacore.axes import leading_axes
-from fdacore.catalogue.entry import LEARNING_ROWS
-from fdacore.parallel import spans
+from fdacore.compute.arrays import Floats
+from fdacore.compute.pca import leading_axes
+from fdacore.compute.threads import spans
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.scales import CELLS, cell_matrix, filters, negligible

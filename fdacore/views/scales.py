@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.smoothing.functions import ROUNDING, Smoothed
 
 CELLS = 128

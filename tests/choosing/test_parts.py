@@ -7,14 +7,14 @@ from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
-from fdacore.axes import leading_axes
-from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.choosing.chance import is_skewed
 from fdacore.choosing.score import bottleneck, closest_pair, separation, whitened
+from fdacore.compute.pca import leading_axes
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import build_graph
 from fdacore.settings.smoothing import Smoothing
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.smoother import fit_smoother
 from fdacore.views.scales import CELLS, cell_matrix
 

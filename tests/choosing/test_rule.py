@@ -8,10 +8,10 @@ from sklearn.metrics import rand_score
 
 import fdacore
 from fdacore import CurveClusterer
-from fdacore.catalogue.entry import LEARNING_ROWS
-from fdacore.scores import target_rmse
+from fdacore.diagnostics.scores import target_rmse
+from fdacore.papers.simulations import simulate
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.options import options_of
-from fdacore.simulations import simulate
 
 T = np.linspace(0, 1, 40)
 

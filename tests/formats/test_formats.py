@@ -10,9 +10,9 @@ import xarray as xr
 
 import fdacore
 from fdacore.deployments.cli import main
-from fdacore.formats import FORMAT_VERSIONS, check_format
 from fdacore.inbox.record import open_record
-from fdacore.netcdf import seal
+from fdacore.storage.netcdf import seal
+from fdacore.storage.versions import FORMAT_VERSIONS, check_format
 
 HERE = Path(__file__).parent
 

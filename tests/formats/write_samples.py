@@ -10,8 +10,8 @@ from pathlib import Path
 
 import fdacore
 from fdacore.deployments.cli import main
-from fdacore.formats import FORMAT_VERSIONS
 from fdacore.inbox.record import open_record
+from fdacore.storage.versions import FORMAT_VERSIONS
 
 HERE = Path(__file__).parent.absolute()
 

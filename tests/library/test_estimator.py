@@ -8,9 +8,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fdacore
 from fdacore import CurveClusterer, InputError
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import COORDINATE_VIEWS
-from fdacore.netcdf import seal
+from fdacore.settings.methods import METHODS
+from fdacore.settings.views import COORDINATE_VIEWS
+from fdacore.storage.netcdf import seal
 
 X = np.linspace(0, 1, 40)
 

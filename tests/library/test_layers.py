@@ -14,7 +14,7 @@ FORBIDDEN = {
     "flows": ("fdacore.deployments",),
     **dict.fromkeys(
         (f"fdacore/{name}" for name in NUMERICS),
-        ("fdacore.steps", "fdacore.choosing", "fdacore.model", "fdacore.estimator"),
+        ("fdacore.steps", "fdacore.choosing", "fdacore.steps.model", "fdacore.estimator"),
     ),
 }
 

@@ -6,13 +6,13 @@ import xarray as xr
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
-from fdacore.catalogue.methods import METHODS
 from fdacore.errors import InputError
 from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.estimator import FeatureClusterer
-from fdacore.netcdf import LOCK
+from fdacore.settings.methods import METHODS
 from fdacore.settings.tuning import Tuning
+from fdacore.storage.netcdf import LOCK
 
 every_method = pytest.mark.parametrize("name", METHODS)
 # Whitening blows noise up to the size of the groups, so it need not find them.

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from fdacore.scores import label_scores, silhouette, target_rmse
+from fdacore.diagnostics.scores import label_scores, silhouette, target_rmse
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fdacore.errors import InputError
-from fdacore.simulations import simulate
+from fdacore.papers.simulations import simulate
 
 
 def draws(model):

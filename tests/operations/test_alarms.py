@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import fdacore
-from fdacore.curves import as_curves, bare_signal
 from fdacore.inbox.drift import find_drift
+from fdacore.reading.curves import as_curves, bare_signal
 from fdacore.steps.base import Batch
 
 

@@ -8,7 +8,7 @@ from prefect import flow
 from fdacore.errors import InputError
 from fdacore.flows.run import run_flow
 from fdacore.settings.options import make_settings
-from fdacore.table import Table
+from fdacore.storage.curve_file import CurveFile
 from fdacore.tasks import caching
 from fdacore.tasks.caching import StepLog, step_task
 from fdacore.tasks.store import home_folder
@@ -95,7 +95,7 @@ def test_io_faults_are_retried_and_bad_input_is_not(server, fault, calls):
 
 
 def test_sparse_curves_are_stored_ragged(tmp_path):
-    from fdacore.curves import as_curves
+    from fdacore.reading.curves import as_curves
     from fdacore.tasks.curvefiles import write_curves
 
     random = np.random.default_rng(0)
@@ -105,5 +105,5 @@ def test_sparse_curves_are_stored_ragged(tmp_path):
     write_curves(chunks, tmp_path / "signal.nc", tmp_path / "columns.nc")
 
     assert (tmp_path / "signal.nc").stat().st_size < values.nbytes / 20
-    back = Table(tmp_path / "signal.nc").read(slice(50, 250))
+    back = CurveFile(tmp_path / "signal.nc").read(slice(50, 250))
     np.testing.assert_array_equal(back["signal"][:, 0], values[50:250])

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import fdacore
-from fdacore import sampling
+from fdacore.compute import sampling
 from fdacore.deployments.cli import main
 from fdacore.examples import TECATOR
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from fdacore import sampling
+from fdacore.compute import sampling
 from fdacore.flows.compare import compare_flow
 from fdacore.flows.run import run_flow
 from fdacore.settings.grid import Grid

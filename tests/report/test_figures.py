@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 import fdacore
 from fdacore import figures
-from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.examples import TECATOR
 from fdacore.figures.findings import findings_of
 from fdacore.figures.style import COLOURS, colour
 from fdacore.report import wording
+from fdacore.settings.views import COORDINATE_VIEWS
 
 
 def fit(curves, k=2, view="raw", method="kmeans", **options):

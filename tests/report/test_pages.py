@@ -7,12 +7,12 @@ import pytest
 
 import fdacore
 from fdacore import figures
-from fdacore.choosing.choice import Candidate
 from fdacore.figures import findings
 from fdacore.report import pictures
 from fdacore.report.inbox import inbox_page
 from fdacore.report.run import run_report
 from fdacore.results.metrics import describe_fit
+from fdacore.settings.choice import Candidate
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fdacore.catalogue.views import COORDINATE_VIEWS
 from fdacore.errors import InputError
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.basis import BSplines
 from fdacore.smoothing.prior import Prior
 from fdacore.som.estimator import SOM

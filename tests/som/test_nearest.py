@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from fdacore.nearest import nearest, nearest_few
+from fdacore.compute.nearest import nearest, nearest_few
 
 
 def assert_matches_brute_force(rows, candidates, count):

@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import zscore
 
 import fdacore
-from fdacore.catalogue.views import COORDINATE_VIEWS
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.estimators import CurveView
 from fdacore.views.base import View
 

@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from fdacore.arrays import Floats, Ints, draw_from_keys, value_keys
+from fdacore.compute.arrays import Floats, Ints, draw_from_keys, value_keys
 
 SAMPLE_CURVES = 20_000
 SAMPLE_VALUES = 40_000_000

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.comparison import cluster_features, view_features
-from fdacore.curves import bare_signal
+from fdacore.compute.sampling import sample_rows, sort_keys
+from fdacore.diagnostics.scores import label_scores, target_rmse
 from fdacore.examples import TECATOR, TECATOR_TARGETS
+from fdacore.papers.cases import Case, Data, PaperTable, data_name
+from fdacore.papers.simulations import simulate
 from fdacore.reading.api import read
-from fdacore.reproduction.cases import Case, Data, PaperTable, data_name
-from fdacore.sampling import sample_rows, sort_keys
-from fdacore.scores import label_scores, target_rmse
+from fdacore.reading.curves import bare_signal
+from fdacore.results.comparison import cluster_features, view_features
 from fdacore.settings.options import make_settings, typed_options
 from fdacore.settings.tree import IndicesPart, Measure, Recipe, SmoothPart
-from fdacore.simulations import simulate
 from fdacore.steps.base import Batch
 from fdacore.steps.indices import fit_indices
 from fdacore.steps.smooth import fit_smooth

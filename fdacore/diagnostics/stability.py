@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
 from fdacore.methods.base import Assigner
 

@@ -6,8 +6,8 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 
-from fdacore.reproduction.cases import PaperTable
-from fdacore.reproduction.papers import PAPERS, TABLES
+from fdacore.papers.cases import PaperTable
+from fdacore.papers.papers import PAPERS, TABLES
 
 RAND_MARGIN = 0.02
 ERROR_MARGIN = 0.02  # A share of the published error.

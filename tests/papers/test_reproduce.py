@@ -6,8 +6,8 @@ import pytest
 
 from fdacore.deployments.cli import main
 from fdacore.examples import TECATOR
-from fdacore.reproduction.page import judge
-from fdacore.reproduction.papers import TABLES, find_files
+from fdacore.papers.page import judge
+from fdacore.papers.papers import TABLES, find_files
 
 
 def test_the_command_writes_every_table_and_a_row_can_be_typed(server, curves_file, tmp_path):

@@ -6,10 +6,10 @@ is at distance 0, and exact ties go to the lowest index.
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.nearest_kernel import BLOCK, search
-from fdacore.parallel import spans, thread_map
-from fdacore.simd import LANES, aligned_zeros, as_panels, plain_doubles
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest_kernel import BLOCK, search
+from fdacore.compute.simd import LANES, aligned_zeros, as_panels, plain_doubles
+from fdacore.compute.threads import spans, thread_map
 
 _PIECE = 2500
 

@@ -8,15 +8,15 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Ints
-from fdacore.curves import axis_name
-from fdacore.netcdf import LOCK, writing
+from fdacore.compute.arrays import Ints
+from fdacore.reading.curves import axis_name
+from fdacore.storage.netcdf import LOCK, writing
 
 _GROWING = ("curve", "observation")
 _BLOCK_VALUES = 2**17
 
 
-class TableWriter:
+class CurveFileWriter:
     """Variables along `curve` grow with each chunk; the others are taken from the first."""
 
     def __init__(self, path: Path) -> None:
@@ -62,8 +62,8 @@ def _append(file: netCDF4.Dataset, chunk: xr.Dataset) -> None:
             file[str(name)][place] = values.astype(object) if is_text else values
 
 
-class Table:
-    """Reads what `TableWriter` wrote. It keeps no file open, so it can be sent to a worker."""
+class CurveFile:
+    """Reads what `CurveFileWriter` wrote. It keeps no file open, so it can be sent to a worker."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -104,7 +104,7 @@ def _read(
 
 
 def packed(chunk: xr.Dataset) -> xr.Dataset:
-    """The signal without its empty cells, as a CF contiguous ragged array. `Table` unpacks it."""
+    """The signal without its empty cells, as a CF contiguous ragged array. `CurveFile` unpacks it."""
     cells = chunk["signal"].to_numpy().reshape(chunk.sizes["curve"], -1)
     seen = ~np.isnan(cells)
     place = {"compress": f"channel {axis_name(chunk)}"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fdacore.catalogue.entry import LEARNING_ROWS, Entry
+from fdacore.settings.entry import LEARNING_ROWS, Entry
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from fdacore.reproduction.measure import measure
-from fdacore.reproduction.papers import TABLES, find_files
+from fdacore.papers.measure import measure
+from fdacore.papers.papers import TABLES, find_files
 
 STARTS = "random", "kmeans", "ward", "plusplus"
 INDEX_VIEWS = {"S1-4": "_.EIHI", "S10-12": "dd2.MEI", "S13-15": "_dd2.MEI"}

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.arrays import Floats, Ints
-from fdacore.catalogue.methods import METHODS
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.diagnostics.scores import silhouette
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.results.metrics import score_clusters
-from fdacore.scores import silhouette
+from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
 from fdacore.som.training import fit_map
 from fdacore.steps.base import Batch

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 
 
 def leading_axes(rows: Floats, count: int) -> tuple[Floats, Floats, Floats]:

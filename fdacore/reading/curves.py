@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.reading.names import axis_rank
 

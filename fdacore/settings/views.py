@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fdacore.catalogue.entry import Entry
+from fdacore.settings.entry import Entry
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from fdacore.arrays import Floats, Ints
-from fdacore.simd import LANES, SUMS, bits, count_bits, full, load, lowest, minimum, store
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.simd import LANES, SUMS, bits, count_bits, full, load, lowest, minimum, store
 
 BLOCK = 24  # Rows that share a panel of candidates while it is in the fastest cache.
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
-from fdacore.nearest import nearest_few
-from fdacore.state import State
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest_few
+from fdacore.storage.state import State
 
 STORED_CURVES = 1000
 FALSE_ALARMS = 0.01

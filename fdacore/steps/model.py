@@ -9,21 +9,21 @@ from typing import Self
 
 import xarray as xr
 
-from fdacore.catalogue.methods import METHODS
-from fdacore.catalogue.views import COORDINATE_VIEWS
-from fdacore.choosing.choice import Choice
-from fdacore.disk import written_aside
 from fdacore.errors import InputError
-from fdacore.formats import check_format, format_stamp
-from fdacore.netcdf import LOCK, is_sealed, seal, writing
+from fdacore.settings.choice import Choice
+from fdacore.settings.methods import METHODS
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.steps.base import Batch, SomeStep, Step, step_of
 from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.cluster import ClusterStep, fit_cluster
 from fdacore.steps.indices import fit_indices
 from fdacore.steps.smooth import SmoothStep, fit_smooth
 from fdacore.steps.som import fit_som
+from fdacore.storage.disk import written_aside
+from fdacore.storage.netcdf import LOCK, is_sealed, seal, writing
+from fdacore.storage.versions import check_format, format_stamp
 
 STEP_NAMES = ("smooth", "cholesky", "indices", "som", "cluster")
 _TEXTS = ("asked", "choice", "reading")

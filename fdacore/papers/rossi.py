@@ -1,6 +1,6 @@
 """The figures of Rossi, Conan-Guez and El Golli, "Clustering Functional Data with the SOM"."""
 
-from fdacore.reproduction.cases import Case, PaperTable
+from fdacore.papers.cases import Case, PaperTable
 
 _LINE = {"method": "som", "k": 10, "n_basis": 50}
 _ONLINE = {"map_algorithm": "online", "map_end_width": 0.1}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 
 

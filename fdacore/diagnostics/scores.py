@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdacore.arrays import Floats, Ints
-from fdacore.parallel import spans
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.threads import spans
 
 SILHOUETTE_ROWS = 4000
 

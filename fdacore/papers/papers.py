@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fdacore.errors import InputError
-from fdacore.reproduction import pulido, rossi
+from fdacore.papers import pulido, rossi
 
 MAX_SIMULATIONS = 1000
 

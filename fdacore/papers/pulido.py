@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from fdacore.reproduction.cases import LABEL_SCORES, Case, Data, PaperTable, data_name
+from fdacore.papers.cases import LABEL_SCORES, Case, Data, PaperTable, data_name
 
 # Basis sizes for the three studies. The slides give none, and no one size gives all their figures.
 _FOR_INDICES = 4, 30, 4

@@ -18,7 +18,7 @@ from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
-from fdacore.arrays import Floats
+from fdacore.compute.arrays import Floats
 
 LANES = 32  # In a vector of float32.
 DOUBLES = 16  # In a vector of float64.

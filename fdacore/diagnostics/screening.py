@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from fdacore.arrays import Floats, Ints
+from fdacore.compute.arrays import Floats, Ints
 from fdacore.indices.outliers import Fences, Outliers, fit_fences, flag_outliers
 from fdacore.indices.reference import Reference
 from fdacore.indices.smoothed import reference_of
 from fdacore.smoothing.smoother import Smoother
-from fdacore.state import State
+from fdacore.storage.state import State
 
 MEMBERS = 500
 

@@ -1,1 +1,0 @@
-"""The tables of views and methods, light enough to import for `--help`."""

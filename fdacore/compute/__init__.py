@@ -1,0 +1,1 @@
+"""PCA, nearest neighbours, vector kernels, threads and sampling."""

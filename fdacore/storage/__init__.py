@@ -1,0 +1,1 @@
+"""NetCDF, atomic files, states, and format versions with their migrations."""
