@@ -104,7 +104,7 @@ def _read(
 
 
 def packed(chunk: xr.Dataset) -> xr.Dataset:
-    """The signal without its empty cells, as a CF contiguous ragged array. `CurveFile` unpacks it."""
+    """The signal without its empty cells, as a CF contiguous ragged array."""
     cells = chunk["signal"].to_numpy().reshape(chunk.sizes["curve"], -1)
     seen = ~np.isnan(cells)
     place = {"compress": f"channel {axis_name(chunk)}"}

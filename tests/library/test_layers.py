@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-NUMERICS = ("smoothing", "views", "indices", "som", "methods", "trust")
+NUMERICS = ("smoothing", "views", "indices", "som", "methods", "diagnostics")
 FORBIDDEN = {
     "fdacore": ("prefect", "fdacore.tasks", "fdacore.flows", "fdacore.deployments"),
     "tasks": ("fdacore.flows", "fdacore.deployments"),
