@@ -9,23 +9,21 @@ from prefect.client.schemas.objects import State
 from prefect.states import Failed
 from pydantic import Field
 
-from fdacore.errors import InputError, listed
+from fdacore.errors import listed
 from fdacore.flows.defining import Facts, product_flow
 from fdacore.flows.naming import folder_run_name
 from fdacore.flows.run import train
-from fdacore.inbox import status, versions
+from fdacore.inbox import first_model, status, versions
 from fdacore.inbox.batches import untested_batches
 from fdacore.inbox.collecting import retry_failed
 from fdacore.inbox.record import Record, open_record
-from fdacore.inbox.status import FIRST_MODEL_CURVES, status_in_words
+from fdacore.inbox.status import status_in_words
 from fdacore.inbox.watching import SETTLE_SECONDS
 from fdacore.settings.tree import Settings
 from fdacore.tasks import inbox as tasks
 from fdacore.tasks.artifacts import show_clusters, show_summary
 from fdacore.tasks.caching import StepLog, progress
 from fdacore.tasks.ingest import Ingested
-from fdacore.tasks.models import stored_copy
-from fdacore.tasks.steps import Previous
 
 
 @product_flow("update-inbox", folder_run_name("update", "inbox"), status_in_words)
@@ -59,8 +57,11 @@ def update_flow(
             if retry:
                 retry_failed(record)
             log.run(tasks.collect, record, inbox, settle)
-            if status.needs_first_model(record):
-                _train_first(log, record, saved)
+            if first_model.is_due(record):
+                with first_model.attempt(record):
+                    curves, contents = log.run(tasks.gather, record, saved.reading)
+                    first_model.require_enough(curves.summary.n_curves)
+                    _add_version(log, record, saved, curves, contents)
             return _catch_up(log, record)
     except Timeout:
         return {"busy": True, "out": str(out)}
@@ -77,8 +78,7 @@ def retrain_flow(out: Path, settings: Settings | None = None, reset: tuple[str, 
     """
     log = StepLog(out.absolute().name)
     with open_record(out) as record:
-        if not status.kept_curves(record):
-            raise InputError(f"{out} has no curves to train on. Run `fdacore update` first.")
+        versions.check_retrainable(record)
         wanted = versions.settings_with(record, settings, reset)
         curves, contents = log.run(tasks.gather, record, wanted.reading)
         _add_version(log, record, wanted, curves, contents)
@@ -94,8 +94,7 @@ def reprocess_flow(out: Path, version: int | None = None) -> Facts:
         version: By default, the current one.
     """
     with open_record(out) as record:
-        chosen = record.fact("version") or 1 if version is None else version
-        versions.use_version(record, chosen, reassign_above=0)
+        versions.reprocess(record, version)
         return _catch_up(StepLog(out.absolute().name), record)
 
 
@@ -108,8 +107,7 @@ def rollback_flow(out: Path, version: int | None = None) -> Facts:
         version: By default, the one before the current one.
     """
     with open_record(out) as record:
-        chosen = versions.version_before(record) if version is None else version
-        versions.use_version(record, chosen, reassign_above=chosen)
+        versions.roll_back(record, version)
         return _catch_up(StepLog(out.absolute().name), record)
 
 
@@ -120,29 +118,10 @@ def failure_flow(sources: str, reasons: list[str]) -> State[Any]:
     return Failed(message=reasons[0])
 
 
-def _train_first(log: StepLog, record: Record, settings: Settings) -> None:
-    try:
-        curves, contents = log.run(tasks.gather, record, settings.reading)
-        if (count := curves.summary.n_curves) >= FIRST_MODEL_CURVES:
-            _add_version(log, record, settings, curves, contents)
-        else:
-            reason = (
-                f"The first model needs {FIRST_MODEL_CURVES} different curves on a shared axis, and"
-                f" there are {count}."
-            )
-            status.note_untrainable(record, reason, is_failure=False)
-    except InputError as error:
-        status.note_untrainable(record, f"No model can be trained: {error}", is_failure=True)
-
-
 def _add_version(
     log: StepLog, record: Record, settings: Settings, curves: Ingested, contents: list[int]
 ) -> None:
-    previous = None
-    if version := record.fact("version"):
-        model = stored_copy(versions.model_path(record, version))
-        previous = Previous(model=model, first_unused=versions.first_unused_number(record))
-    results = train(log, curves, settings, previous)
+    results = train(log, curves, settings, tasks.previous_model(record))
     log.run(tasks.save, record, settings, curves, contents, results)
     show_clusters(results.metrics)
 

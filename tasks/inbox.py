@@ -14,8 +14,10 @@ from fdacore.settings.tree import Settings
 from fdacore.tasks.caching import Arguments, Result
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.inputs import Inputs
+from fdacore.tasks.models import stored_copy
 from fdacore.tasks.publishing import METRICS, write_metrics
 from fdacore.tasks.results import Results
+from fdacore.tasks.steps import Previous
 from fdacore.tasks.store import storing
 
 DRIFT_EVENT = "fdacore.inbox.drift"
@@ -77,6 +79,14 @@ def publish(record: Record) -> None:
     from fdacore.inbox.outputs import write_outputs
 
     write_outputs(record)
+
+
+def previous_model(record: Record) -> Previous | None:
+    """The model whose cluster numbers a new version keeps."""
+    if not (version := record.fact("version")):
+        return None
+    model = stored_copy(versions.model_path(record, version))
+    return Previous(model=model, first_unused=versions.first_unused_number(record))
 
 
 def emit_drift(record: Record) -> list[tuple[str, str]]:

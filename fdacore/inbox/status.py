@@ -1,13 +1,12 @@
 """Where an inbox stands, and what is left to do. This module imports nothing heavy."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fdacore.errors import counted
-from fdacore.inbox.record import Alert, Record
+from fdacore.inbox.first_model import FIRST_MODEL_CURVES, kept_curves
+from fdacore.inbox.record import Record
 
-FIRST_MODEL_CURVES = 30
 OUTPUTS = ("assignments.csv", "history.csv", "files.csv", "batches.csv", "report.html")
 _LISTED = 10
 
@@ -40,25 +39,6 @@ FILE_STATES = f"""SELECT
     FROM files LEFT JOIN contents ON contents.id = files.content
     LEFT JOIN shown ON shown.content = files.content
     ORDER BY files.path"""
-
-
-def kept_curves(record: Record) -> int:
-    return int(record.one("SELECT total(n_curves) FROM contents"))
-
-
-def needs_first_model(record: Record) -> bool:
-    """Unless these very curves and settings have already failed to give one."""
-    failed = record.fact("untrainable") or {}
-    is_enough = kept_curves(record) >= FIRST_MODEL_CURVES
-    return not record.fact("version") and is_enough and failed.get("on") != _attempt(record)
-
-
-def note_untrainable(record: Record, reason: str, is_failure: bool) -> None:
-    """The files wait on, until more come or the settings change."""
-    with record.transaction():
-        record.set_fact("untrainable", {"on": _attempt(record), "reason": reason})
-        if is_failure:
-            record.alert(Alert(f"train {_attempt(record)}", "failure", "the first model", reason))
 
 
 def has_due_files(record: Record) -> bool:
@@ -118,7 +98,3 @@ def status_in_words(facts: Mapping[str, Any]) -> Iterator[str]:
             yield f"{counted(count, 'file')} {state}; files.csv lists all:"
             yield from (f"  {source}: {reason}" for source, reason in facts[state]["first"])
     yield f"Results: {facts['out']}"
-
-
-def _attempt(record: Record) -> str:
-    return json.dumps([record.one("SELECT count(*) FROM contents"), record.fact("options")])

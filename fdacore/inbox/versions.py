@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fdacore.errors import InputError
+from fdacore.inbox.first_model import kept_curves
 from fdacore.inbox.record import MODELS, Record, now
 from fdacore.settings.options import OPTIONS, make_settings, options_of
 from fdacore.settings.reading import Reading
@@ -110,12 +111,24 @@ def first_unused_number(record: Record) -> int:
     return int(record.one("SELECT max(highest_cluster) + 1 FROM versions"))
 
 
-def version_before(record: Record) -> int:
-    """The one that the current version took over from."""
-    before = record.one("SELECT follows FROM versions WHERE number = ?", record.fact("version"))
-    if not before:
-        raise InputError(f"{record.folder} has no earlier model version to go back to.")
-    return int(before)
+def check_retrainable(record: Record) -> None:
+    if not kept_curves(record):
+        raise InputError(f"{record.folder} has no curves to train on. Run `fdacore update` first.")
+
+
+def reprocess(record: Record, version: int | None) -> None:
+    """Have a version, by default the current one, assign everything again."""
+    chosen = (record.fact("version") or 1) if version is None else version
+    use_version(record, chosen, reassign_above=0)
+
+
+def roll_back(record: Record, version: int | None) -> None:
+    """Return to a version, by default the one that the current version took over from."""
+    if version is None:
+        query = "SELECT follows FROM versions WHERE number = ?"
+        if not (version := record.one(query, record.fact("version"))):
+            raise InputError(f"{record.folder} has no earlier model version to go back to.")
+    use_version(record, version, reassign_above=version)
 
 
 def use_version(record: Record, version: int, reassign_above: int) -> None:
