@@ -14,7 +14,6 @@ from fdacore.compute.sampling import CHUNK_CURVES, CHUNK_VALUES, chunk_size
 from fdacore.compute.threads import spans
 from fdacore.inbox.record import Record
 from fdacore.reading.api import open_curves
-from fdacore.reading.columns import LAYOUT as IN_COLUMNS
 from fdacore.reading.curves import axis_name, bare_signal
 from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
@@ -54,11 +53,8 @@ class Piece:
 
 
 def keep_file(record: Record, content: int, path: Path, reading: Reading) -> Summary:
-    source, start = open_curves([path], reading), 0
+    source, start = open_curves([path], reading, among_files=True), 0
     for chunk in source.chunks():
-        if chunk.sizes["curve"] == 1 and not start and source.summary().layout == IN_COLUMNS:
-            # As in a folder that is read whole, a file's only column is known by the file's name.
-            chunk = chunk.assign_coords(curve=[path.stem])
         signal = bare_signal(chunk)
         axis, values = signal[axis_name(signal)], signal["signal"].to_numpy()
         kind = {

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,8 @@ import xarray as xr
 from fdacore.errors import InputError
 from fdacore.inbox.kept import Piece, bundles, kept_pieces
 from fdacore.inbox.record import Record
-from fdacore.reading.context import Context
+from fdacore.reading.api import Axis, InputAxis, Log, SharedAxis
 from fdacore.reading.curves import EPOCH
-from fdacore.reading.inputs import Input
-from fdacore.reading.merging import onto, shared_axis
-from fdacore.reading.parts import Axis, Part
 from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
 
@@ -28,20 +24,21 @@ class _Kept:
     content: int
     sha256: str
     summary: Summary
-    input: Input
+    input: InputAxis
+    channels: tuple[str, ...]
 
     @property
     def title(self) -> str:
         """One path may have held many contents."""
-        return f"{self.input.name} ({self.content})"
+        return f"{self.input.source} ({self.content})"
 
     @property
-    def channels(self) -> frozenset[str]:
-        return frozenset(self.input.part.channels)
+    def channel_set(self) -> frozenset[str]:
+        return frozenset(self.channels)
 
     @property
     def kind(self) -> tuple[str, str]:
-        return self.input.part.axis.name, self.input.part.axis.units
+        return self.input.axis.name, self.input.axis.units
 
 
 class TrainingSet:
@@ -52,7 +49,7 @@ class TrainingSet:
     """
 
     def __init__(self, record: Record, reading: Reading) -> None:
-        self._record, self._context = record, Context(reading)
+        self._record, self._reading, self._log = record, reading, Log()
         every = list(_kept(record))
         self._kept = _joinable(every)
         self.contents = [one.content for one in self._kept]
@@ -60,14 +57,13 @@ class TrainingSet:
         for one in every:
             if one.title not in self.hashes:
                 reason = "with an axis or channels unlike the others'"
-                self._context.drop(1, "file", reason, one.input.name)
-        inputs = [one.input for one in self._kept]
-        self._axis, self._interpolate = shared_axis(inputs, self._context)
-        self._channels = inputs[0].part.channels
+                self._log.drop(1, "file", reason, one.input.source)
+        self._shared = SharedAxis([one.input for one in self._kept], self._log)
+        self._axis, self._channels = self._shared.axis, self._kept[0].channels
         self._n_curves = self._n_missing = 0
 
     def chunks(self) -> Iterator[xr.Dataset]:
-        axis, reading = self._axis, self._context.reading
+        axis, reading = self._axis, self._reading
         for pieces in bundles(self._on_one_axis()):
             values = np.concatenate([piece.values for piece in pieces])
             self._n_curves += len(values)
@@ -87,7 +83,7 @@ class TrainingSet:
         largest = max((one.summary for one in self._kept), key=lambda read: read.n_curves)
         axis = self._axis
         return Summary(
-            files=tuple(one.input.name for one in self._kept),
+            files=tuple(one.input.source for one in self._kept),
             layout="kept from the inbox",
             n_curves=self._n_curves,
             n_points=len(axis.values),
@@ -96,8 +92,8 @@ class TrainingSet:
             axis_units=axis.units,
             channels=largest.channels,
             n_missing=self._n_missing,
-            dropped=self._context.dropped(),
-            notes=tuple(self._context.notes),
+            dropped=self._log.dropped(),
+            notes=tuple(self._log.notes),
             for_new_files=largest.for_new_files,
         )
 
@@ -109,15 +105,14 @@ class TrainingSet:
             is_new = np.array([mark not in seen for mark in marks])
             is_empty = np.isnan(piece.values).all(axis=(1, 2))
             seen.update(marks)
-            self._context.drop((~is_new).sum(), "curve", "already in an earlier file")
-            self._context.drop((is_new & is_empty).sum(), "curve", "with no values")
+            self._log.drop((~is_new).sum(), "curve", "already in an earlier file")
+            self._log.drop((is_new & is_empty).sum(), "curve", "with no values")
             piece = piece.take(is_new & ~is_empty)
             order = [piece.kind["channels"].index(name) for name in self._channels]
             # On the shared axis a sparse file may take far more room than on its own.
             for part in piece.in_chunks(len(order) * len(self._axis.values)):
-                values, axis = part.values[:, order], self._axis.values
-                values = onto(values, part.axis, axis, self._interpolate, self._context)
-                yield replace(part, values=values, axis=axis)
+                values = self._shared.place(part.values[:, order], part.axis)
+                yield replace(part, values=values, axis=self._axis.values)
 
 
 def _kept(record: Record) -> Iterator[_Kept]:
@@ -127,24 +122,24 @@ def _kept(record: Record) -> Iterator[_Kept]:
         axis = Axis(piece.axis, piece.kind["axis"], piece.kind["axis_attrs"].get("units", ""))
         # Dates, and the times of many visits taken together, are no grid to interpolate on.
         ragged = axis.units == EPOCH or bool(np.isnan(piece.values).mean() > 0.25)
-        part = Part(summary.layout, axis, (), {}, tuple(piece.kind["channels"]), ragged=ragged)
-        yield _Kept(content, sha256, summary, Input(Path(source), source, "", part))
+        channels = tuple(piece.kind["channels"])
+        yield _Kept(content, sha256, summary, InputAxis(source, axis, ragged), channels)
 
 
 def _joinable(kept: list[_Kept]) -> list[_Kept]:
     """As many as can share an axis. Those least like the usual file are the first to go."""
-    channels = _usual(kept, "channels")
-    kept = [one for one in kept if one.channels == channels]
+    channels = _usual(kept, "channel_set")
+    kept = [one for one in kept if one.channel_set == channels]
     if _can_join(kept):
         return kept
     kind = _usual(kept, "kind")
     own = [one for one in kept if one.kind == kind]
-    ranges = [one.input.part.axis.values[[0, -1]] for one in own]
+    ranges = [one.input.axis.values[[0, -1]] for one in own]
     weights = [one.summary.n_curves for one in own]
     low, high = np.quantile(ranges, 0.5, axis=0, weights=weights, method="inverted_cdf")
 
     def unlikeness(one: _Kept) -> tuple[bool, float]:
-        axis = one.input.part.axis.values
+        axis = one.input.axis.values
         return one.kind != kind, abs(axis[0] - low) + abs(axis[-1] - high)
 
     ranked = sorted(kept, key=unlikeness)
@@ -162,7 +157,7 @@ def _usual(kept: list[_Kept], trait: str) -> Any:
 
 def _can_join(kept: list[_Kept]) -> bool:
     try:
-        shared_axis([one.input for one in kept], Context(Reading()))
+        SharedAxis([one.input for one in kept], Log())
     except InputError:
         return False
     return True

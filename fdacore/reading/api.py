@@ -11,17 +11,25 @@ import xarray as xr
 from pydantic import ValidationError
 
 from fdacore.errors import InputError
+from fdacore.reading.log import Log
+from fdacore.reading.merging import InputAxis, SharedAxis
+from fdacore.reading.parts import Axis
 from fdacore.reading.source import Source
 from fdacore.settings.reading import Reading
 
-__all__ = ["Source", "open_curves", "read"]
+__all__ = ["Axis", "InputAxis", "Log", "SharedAxis", "Source", "open_curves", "read"]
 
 Given = str | Path | pd.DataFrame
 
 
-def open_curves(paths: Sequence[Path], reading: Reading, join: Path | None = None) -> Source:
-    """Open files and folders as one sample, to be read in chunks."""
-    return Source([Path(path) for path in paths], reading, join)
+def open_curves(
+    paths: Sequence[Path], reading: Reading, join: Path | None = None, *, among_files: bool = False
+) -> Source:
+    """Open files and folders as one sample, to be read in chunks.
+
+    With `among_files`, a single file is read as in a folder: its only curve takes its name.
+    """
+    return Source([Path(path) for path in paths], reading, join, among_files)
 
 
 def read(*inputs: Given, join: Given | None = None, **options: Any) -> xr.Dataset:

@@ -36,7 +36,9 @@ class Input:
     part: Part
 
 
-def read_inputs(paths: Sequence[Path], context: Context, join: Path | None) -> list[Input]:
+def read_inputs(
+    paths: Sequence[Path], context: Context, join: Path | None, among_files: bool
+) -> list[Input]:
     """Open every file of these files and folders, but for the table to `join`."""
     if not paths:
         raise InputError("Give at least one file or folder to read.")
@@ -46,7 +48,7 @@ def read_inputs(paths: Sequence[Path], context: Context, join: Path | None) -> l
     if len({one.name for one in inputs}) < len({one.path for one in inputs}):
         inputs = [replace(one, name=one.path.as_posix()) for one in inputs]
     _refuse_repeated_columns(inputs, context)
-    is_alone = len({one.path for one in inputs}) == 1
+    is_alone = len({one.path for one in inputs}) == 1 and not among_files
     return [replace(one, part=_finished(one, is_alone, context)) for one in inputs]
 
 

@@ -10,6 +10,7 @@ from fdacore.compute.arrays import Floats, Ints
 from fdacore.reading.context import Context
 from fdacore.reading.cutting import periods_of
 from fdacore.reading.limits import check_grid, curves_per_chunk
+from fdacore.reading.log import Log
 from fdacore.reading.parts import Array, Block, Part, Readings, join_blocks, text_flags
 
 
@@ -89,7 +90,7 @@ def _means(cell: Ints, values: Floats, size: int, context: Context) -> Floats:
     return averaged(np.bincount(cell[known], values[known], minlength=size), counts, context)
 
 
-def averaged(totals: Array, counts: Ints, context: Context) -> Floats:
+def averaged(totals: Array, counts: Ints, context: Log) -> Floats:
     """The mean of the readings in each cell, with a record of those that shared one."""
     reason = "a second reading at the same place on the axis, averaged with the first"
     context.drop(counts.sum() - np.count_nonzero(counts), "value", reason)

@@ -13,7 +13,7 @@ from fdacore.reading.inputs import Input, read_inputs
 from fdacore.reading.joining import join_series
 from fdacore.reading.limits import curves_per_chunk
 from fdacore.reading.lookup import Lookup
-from fdacore.reading.merging import onto, shared_axis
+from fdacore.reading.merging import InputAxis, SharedAxis
 from fdacore.reading.parts import Array, Block, as_text, join_blocks
 from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
@@ -22,11 +22,17 @@ from fdacore.settings.reading import Reading
 class Source:
     """The curves of some files. Go through `chunks` once, and then ask for the `summary`."""
 
-    def __init__(self, paths: Sequence[Path], reading: Reading, join: Path | None = None) -> None:
-        self._context = Context(reading)
-        self._inputs = join_series(read_inputs(paths, self._context, join), self._context)
+    def __init__(
+        self, paths: Sequence[Path], reading: Reading, join: Path | None, among_files: bool
+    ) -> None:
+        self._context = Context(reading=reading)
+        self._inputs = join_series(
+            read_inputs(paths, self._context, join, among_files), self._context
+        )
         self._files = list(dict.fromkeys(one.path for one in self._inputs))
-        self._axis, self._interpolate = shared_axis(self._inputs, self._context)
+        axes = [InputAxis(o.name, o.part.axis, o.part.ragged, _least(o)) for o in self._inputs]
+        self._shared = SharedAxis(axes, self._context)
+        self._axis = self._shared.axis
         self._channels = _shared_channels(self._inputs)
         self._is_text: dict[str, bool] = {}
         for one in self._inputs:
@@ -127,13 +133,7 @@ class Source:
                 for first in range(0, len(whole.values), size):
                     block = whole.take(slice(first, first + size))
                     values = block.values if order == sorted(order) else block.values[:, order]
-                    values = onto(
-                        values,
-                        part.axis.values,
-                        self._axis.values,
-                        self._interpolate,
-                        self._context,
-                    )
+                    values = self._shared.place(values, part.axis.values)
                     ids = self._ids(one, block, n_before, is_lone)
                     columns = {name: self._column(name, block, origin) for name in self._is_text}
                     n_before += len(ids)
@@ -183,6 +183,13 @@ class Source:
             },
         )
         return curves.squeeze("channel", drop=True) if len(self._channels) == 1 else curves
+
+
+def _least(one: Input) -> int:
+    """How many curves an input is known to hold before it is streamed."""
+    if isinstance(one.part.blocks, list):
+        return sum(len(block.values) for block in one.part.blocks)
+    return int(one.part.readings.series.max()) + 1 if one.part.readings else 1
 
 
 def _shared_channels(inputs: list[Input]) -> tuple[str, ...]:
