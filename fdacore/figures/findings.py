@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
@@ -16,9 +17,6 @@ from fdacore.results.metrics import score_clusters
 from fdacore.steps.base import Batch
 from fdacore.steps.model import Model
 from fdacore.steps.smooth import SmoothStep, fitted_curves
-
-if TYPE_CHECKING:
-    from fdacore.estimator import CurveClusterer
 
 SHOWN_CURVES = 5000
 SHOWN_CLUSTERS = 24
@@ -97,7 +95,16 @@ class Findings:
         return channel.difference.share if compared else 0.0
 
 
-Fitted: TypeAlias = "CurveClusterer | Findings"
+class FittedInMemory(Protocol):
+    """What `CurveClusterer.fit` leaves on the estimator."""
+
+    model_: Model
+    sample_: Batch
+    result_: xr.Dataset
+    metrics_: dict[str, Any]
+
+
+Fitted: TypeAlias = FittedInMemory | Findings
 
 
 def findings_of(fitted: Fitted, label: str | None = None, targets: Sequence[str] = ()) -> Findings:

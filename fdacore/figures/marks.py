@@ -35,8 +35,8 @@ def _place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
     taken = np.full((1, 2), np.inf)
     for cluster, points in choices.items():
         spots = _inches(axes, points)
-        room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
-        best = np.minimum(room, _BADGE_INCHES).argmax()
+        clearance = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+        best = np.minimum(clearance, _BADGE_INCHES).argmax()
         taken = np.vstack([taken, spots[best]])
         badge(axes, points[best, 0], points[best, 1], cluster)
 

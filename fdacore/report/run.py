@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdacore import figures
+import fdacore.figures as figures
 from fdacore.diagnostics.scores import target_rmse
 from fdacore.figures.curves import SHOWN_MEMBERS
 from fdacore.figures.findings import Findings
