@@ -43,7 +43,7 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> netCDF4.Dataset:
 def load_tree(path: Path) -> xr.DataTree:
     """A file's root and its groups, whole and undecoded."""
     with LOCK, open_netcdf(path) as file:
-        stores = {name: NetCDF4DataStore(file, name) for name in ("/", *file.groups)}
+        stores = {name: _store(file, name) for name in ("/", *file.groups)}
         return xr.DataTree.from_dict(
             {name: xr.open_dataset(store, decode_cf=False).load() for name, store in stores.items()}
         )
@@ -52,8 +52,11 @@ def load_tree(path: Path) -> xr.DataTree:
 def save_tree(tree: xr.DataTree, path: Path) -> None:
     with writing(path), open_netcdf(path, "w") as file:
         for node in tree.subtree:
-            store = NetCDF4DataStore(file, node.path, mode="w")
-            node.to_dataset(inherit=False).dump_to_store(store)
+            node.to_dataset(inherit=False).dump_to_store(_store(file, node.path, "w"))
+
+
+def _store(file: netCDF4.Dataset, group: str, mode: str = "r") -> NetCDF4DataStore:
+    return NetCDF4DataStore(file, group, mode)  # type: ignore[no-untyped-call]
 
 
 @contextmanager
