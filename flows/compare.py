@@ -7,12 +7,13 @@ from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.settings.grid import Grid
 from fdacore.settings.tree import Settings
+from fdacore.steps.order import STAGES
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.compare import tabulate, try_view
 from fdacore.tasks.ingest import ingest, naming_curves
 from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
-from fdacore.tasks.steps import choose, indices, smooth
+from fdacore.tasks.steps import choose, run_stage
 from fdacore.tasks.summaries import comparison_summary
 from fdacore.tasks.workers import dask_workers
 
@@ -32,12 +33,13 @@ def compare_flow(
     curves = log.run(ingest, Inputs.of(inputs, join), settings.reading)
     with dask_workers(dask), naming_curves(curves):
         shared = log.run(choose, curves.signal, grid.to_settle(settings.recipe())).choice.recipe
-        smoothed = log.run(smooth, curves.signal, grid.for_smooth(shared))
-        indexed = log.run(indices, smoothed, grid.for_indices(shared))
+        files = {"signal": curves.signal}
+        for name in STAGES["view"].reads:
+            files[name] = run_stage(log, name, files, grid.most_demanding(shared))
         tried = [
             log.run(
                 try_view.with_options(name=f"try {recipe.view}"),
-                [smoothed, indexed],
+                [files[name] for name in STAGES["view"].reads],
                 recipe,
                 list(grid.methods),
             )

@@ -6,6 +6,7 @@ from typing import Any
 from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.settings.tree import Settings
+from fdacore.steps.order import STAGES
 from fdacore.tasks.artifacts import show_figure
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.ingest import Ingested, ingest, naming_curves
@@ -13,7 +14,7 @@ from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.report import Reported, report
 from fdacore.tasks.results import evaluate
-from fdacore.tasks.steps import Previous, cholesky, choose, cluster, indices, renumber, smooth, som
+from fdacore.tasks.steps import Previous, choose, renumber, run_stage
 from fdacore.tasks.summaries import summary
 from fdacore.tasks.workers import dask_workers
 
@@ -40,16 +41,12 @@ def train(
 ) -> Reported:
     with naming_curves(curves):
         choice = log.run(choose, curves.signal, settings.recipe()).choice
-        recipe = choice.recipe
-        smoothed = log.run(smooth, curves.signal, recipe.for_smooth())
-        coordinates = log.run(cholesky, smoothed, recipe.for_cholesky())
-        indexed = log.run(indices, smoothed, recipe.for_indices())
-        views = [smoothed, coordinates, indexed]
-        mapped = log.run(som, views, recipe.for_som())
-        clustered = log.run(cluster, [*views, mapped], recipe.for_cluster())
-        if previous:
-            clustered = log.run(renumber, [curves.signal, *views, mapped, clustered], previous)
-        steps = [*views, mapped, clustered]
+        files = {"signal": curves.signal}
+        for name in STAGES:
+            files[name] = run_stage(log, name, files, choice.recipe)
+            if previous and name == "cluster":
+                files[name] = log.run(renumber, list(files.values()), previous)
+        steps = [files[name] for name in STAGES]
         results = log.run(evaluate, curves, steps, settings, choice)
         reported = log.run(report, curves, steps, results)
     show_figure(reported.picture)

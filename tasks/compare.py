@@ -15,14 +15,15 @@ from fdacore.tasks.workers import spread
 def try_view(earlier: list[StoredFile], recipe: Recipe, methods: list[str]) -> StoredFile:
     import xarray as xr
 
-    from fdacore.results.comparison import COMPARED_CURVES, try_recipe, view_features
+    from fdacore.results.comparison import COMPARED_CURVES, try_recipe
     from fdacore.steps.smooth import fitted_curves
+    from fdacore.steps.view import view_features
     from fdacore.storage.curve_file import CurveFileWriter
     from fdacore.tasks.stepfiles import StepFiles
 
     sample = fitted_curves(StepFiles(earlier).sample(COMPARED_CURVES))
     recipes = [recipe.model_copy(update={"method": method}) for method in methods]
-    trials = spread(partial(try_recipe, view_features(sample, recipe)), recipes)
+    trials = spread(partial(try_recipe, view_features(sample, recipe.view)), recipes)
     with storing() as new, CurveFileWriter(new.path) as writer:
         writer.append(xr.Dataset({"row": ("curve", sample.data["curve"].to_numpy())}))
         writer.add_group("trials", xr.concat(list(trials), "candidate"))

@@ -11,6 +11,7 @@ from fdacore.compute.threads import spans
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.model import restore_step
 from fdacore.storage.curve_file import CurveFile, CurveFileWriter
+from fdacore.storage.state import read_record
 from fdacore.tasks.store import StoredFile, storing
 from fdacore.tasks.workers import spread
 
@@ -33,7 +34,7 @@ class StepFiles:
     @cached_property
     def steps(self) -> dict[str, Step]:
         states = (table.group("state") for table in self._tables if "state" in table.groups)
-        return {step.name: step for step in map(restore_step, states)}
+        return {step.name: step for step in map(restore_step, map(read_record, states))}
 
     def read(self, span: slice) -> Batch:
         data = xr.Dataset(coords={"curve": np.arange(span.start, span.stop)})

@@ -1,17 +1,16 @@
 """The tasks from the choice of a recipe to the clusters."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
+from fdacore.settings.base import Section
 from fdacore.settings.choice import Choice
 from fdacore.settings.tree import (
-    CholeskyPart,
-    ClusterPart,
-    IndicesPart,
     Recipe,
-    SmoothPart,
-    SomPart,
 )
-from fdacore.tasks.caching import step_task
+from fdacore.steps.order import STAGES
+from fdacore.tasks.caching import StepLog, step_task
 from fdacore.tasks.store import Handle, StoredFile, storing
 from fdacore.tasks.workers import spread
 
@@ -44,43 +43,20 @@ def choose(signal: StoredFile, asked: Recipe) -> Chosen:
 
 
 @step_task
-def smooth(signal: StoredFile, part: SmoothPart) -> StoredFile:
-    from fdacore.steps.smooth import fit_smooth
+def fit_and_apply(name: str, inputs: list[StoredFile], part: Section) -> StoredFile:
     from fdacore.tasks.stepfiles import run_step
 
-    return run_step(fit_smooth, part, signal)
+    options: dict[str, Any] = {"map_pieces": spread} if name == "som" else {}
+    return run_step(partial(STAGES[name].fit, **options), part, *inputs)
 
 
-@step_task
-def cholesky(smoothed: StoredFile, part: CholeskyPart) -> StoredFile:
-    from fdacore.steps.cholesky import fit_cholesky
-    from fdacore.tasks.stepfiles import run_step
-
-    return run_step(fit_cholesky, part, smoothed)
-
-
-@step_task
-def indices(smoothed: StoredFile, part: IndicesPart) -> StoredFile:
-    from fdacore.steps.indices import fit_indices
-    from fdacore.tasks.stepfiles import run_step
-
-    return run_step(fit_indices, part, smoothed)
-
-
-@step_task
-def som(earlier: list[StoredFile], part: SomPart) -> StoredFile:
-    from fdacore.steps.som import fit_som
-    from fdacore.tasks.stepfiles import run_step
-
-    return run_step(partial(fit_som, map_pieces=spread), part, *earlier)
-
-
-@step_task
-def cluster(earlier: list[StoredFile], part: ClusterPart) -> StoredFile:
-    from fdacore.steps.cluster import fit_cluster
-    from fdacore.tasks.stepfiles import run_step
-
-    return run_step(fit_cluster, part, *earlier)
+def run_stage(
+    log: StepLog, name: str, files: Mapping[str, StoredFile], recipe: Recipe
+) -> StoredFile:
+    """One step as a task of its own name. `files` holds the signal and the earlier steps."""
+    stage = STAGES[name]
+    inputs = [files[earlier] for earlier in stage.reads]
+    return log.run(fit_and_apply.with_options(name=name), name, inputs, stage.part(recipe))
 
 
 @step_task

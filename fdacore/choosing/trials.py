@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fdacore.choosing.score import MOST_AXES, entropy, gap, line_score, score, whitened
 from fdacore.compute.arrays import Floats, Ints
-from fdacore.compute.pca import leading_axes
+from fdacore.compute.pca import principal_components
 from fdacore.compute.threads import thread_map
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
@@ -14,8 +14,8 @@ from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
 from fdacore.settings.views import INDEX_VIEWS
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import fit_cholesky
-from fdacore.steps.indices import fit_indices
+from fdacore.steps.order import STAGES
+from fdacore.steps.view import view_features
 
 JUDGING_VIEW = "texture"
 
@@ -57,7 +57,7 @@ class Bench:
     def white(self, view: str) -> Floats:
         """The view's leading principal components, at variance 1."""
         features = self._view(view)
-        return whitened(features @ leading_axes(features, MOST_AXES)[2])
+        return whitened(features @ principal_components(features, MOST_AXES)[2])
 
     def with_method(self, cut: Trial, method: str) -> Trial:
         """Any method, at the view and k of a cut."""
@@ -72,12 +72,10 @@ class Bench:
 
     def _view(self, view: str) -> Floats:
         if view not in self._features:
-            curves, recipe = self.curves, self.recipe.model_copy(update={"view": view})
-            self._features[view] = (
-                curves.then(fit_indices(curves, recipe.for_indices())).features
-                if view in INDEX_VIEWS
-                else fit_cholesky(curves, recipe.for_cholesky()).coordinates(curves)
-            )
+            curves = self.curves
+            for name in ("cholesky", "indices") if view in INDEX_VIEWS else ():
+                curves = curves.then(STAGES[name].fit(curves, STAGES[name].part(self.recipe)))
+            self._features[view] = view_features(curves, view)
         return self._features[view]
 
     def _cut(self, view: str) -> list[Trial]:

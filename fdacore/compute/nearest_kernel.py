@@ -8,12 +8,13 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.jit import kernel
 from fdacore.compute.simd import LANES, SUMS, bits, count_bits, full, load, lowest, minimum, store
 
 BLOCK = 24  # Rows that share a panel of candidates while it is in the fastest cache.
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def search(
     rows: Floats,
     candidates: Floats,

@@ -11,16 +11,16 @@ from fdacore.storage.state import State
 STORED_CURVES = 1000
 FALSE_ALARMS = 0.01
 _VOTERS = 10
-_NOVELTY_NEIGHBOURS = 3
 
 
 @dataclass(frozen=True)
-class Neighbourhood(State):
+class Neighbourhood(State, tag="neighbourhood"):
     """Stored curves in one space."""
 
     points: Floats
     usual: Floats
     """For each cluster, its members' median distance from their nearest stored curves."""
+    n_nearest: int = 3
 
     def search(self, rows: Floats, count: int) -> tuple[Ints, Floats]:
         """The nearest stored curves and their distances. A stored curve does not find itself."""
@@ -39,12 +39,14 @@ class Neighbourhood(State):
 
         A method places its training curves better than new ones, so a curve's own would not do.
         """
-        ratios: Floats = _gap(distances) / self.usual[clusters[found[:, 0]]]
+        ratios: Floats = (
+            distances[:, : self.n_nearest].mean(axis=1) / self.usual[clusters[found[:, 0]]]
+        )
         return ratios
 
 
 @dataclass(frozen=True)
-class Neighbours(State):
+class Neighbours(State, tag="neighbours"):
     """A view can hide what makes a curve odd, such as its level, so the raw curves count too."""
 
     view: Neighbourhood
@@ -52,10 +54,11 @@ class Neighbours(State):
     clusters: Ints
     limit: float
     """The remoteness that about 1% of ordinary new curves exceed."""
+    n_voters: int = _VOTERS
 
     def judge(self, features: Floats, raw: Floats, clusters: Ints) -> tuple[Floats, Floats]:
         """Confidence (the share of neighbours in the curve's cluster), and novelty (above 1)."""
-        found, distances = self.view.search(features, _VOTERS)
+        found, distances = self.view.search(features, self.n_voters)
         # A small cluster has too few members to fill all the places.
         sizes = np.bincount(self.clusters)[clusters]
         voters = np.clip(sizes - 1, 1, found.shape[1])
@@ -63,7 +66,7 @@ class Neighbours(State):
         confidence = votes[np.arange(len(votes)), voters - 1] / voters
         remoteness = np.maximum(
             self.view.remoteness(found, distances, self.clusters),
-            self.raw.remoteness(*self.raw.search(raw, _NOVELTY_NEIGHBOURS), self.clusters),
+            self.raw.remoteness(*self.raw.search(raw, self.raw.n_nearest), self.clusters),
         )
         return confidence, remoteness / self.limit
 
@@ -77,14 +80,9 @@ def fit_neighbours(features: Floats, raw: Floats, clusters: Ints) -> Neighbours:
     return replace(unscaled, limit=_upper_limit(unscaled.judge(features, raw, clusters)[1]))
 
 
-def _gap(distances: Floats) -> Floats:
-    gaps: Floats = distances[:, :_NOVELTY_NEIGHBOURS].mean(axis=1)
-    return gaps
-
-
 def _fit_neighbourhood(rows: Floats, stored: Ints, clusters: Ints) -> Neighbourhood:
     space = Neighbourhood(rows[stored], np.empty(0))
-    gaps = _gap(space.search(rows, _NOVELTY_NEIGHBOURS)[1])
+    gaps = space.search(rows, space.n_nearest)[1].mean(axis=1)
     usual = np.array([np.median(gaps[clusters == cluster]) for cluster in np.unique(clusters)])
     # A cluster of copies has no spread of its own.
     floor = max(0.1 * gaps.mean(), 1e-9 * np.abs(rows).max(), 1e-150)

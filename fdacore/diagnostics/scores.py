@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn import config_context
+from sklearn.metrics import silhouette_score
 
 from fdacore.compute.arrays import Floats, Ints
-from fdacore.compute.threads import spans
 
 SILHOUETTE_ROWS = 4000
 
@@ -46,22 +47,12 @@ def silhouette(features: Floats, clusters: Ints, max_rows: int = SILHOUETTE_ROWS
     None where it is undefined: with one cluster, or with one row in each.
     """
     kept = np.flatnonzero(clusters >= 0)[:max_rows]
-    _, own, sizes = np.unique(clusters[kept], return_inverse=True, return_counts=True)
-    if not 1 < len(sizes) < len(kept):
+    if not 1 < len(np.unique(clusters[kept])) < len(kept):
         return None
+    # Centred, since scikit-learn expands the squared distances, and an offset would swamp them.
     rows = features[kept] - features[kept].mean(axis=0, dtype=np.float64)
-    squares = np.einsum("ij,ij->i", rows, rows)
-    members = own[:, None] == np.arange(len(sizes))
-    totals = np.empty(members.shape)
-    for span in spans(len(rows), 256):
-        squared = squares[span, None] + squares - 2 * rows[span] @ rows.T
-        np.fill_diagonal(squared[:, span], 0)
-        totals[span] = np.sqrt(squared.clip(min=0)) @ members
-    within = totals[members] / np.maximum(sizes[own] - 1, 1)
-    between = np.where(members, np.inf, totals / sizes).min(axis=1)
-    larger = np.maximum(within, between)
-    defined = (sizes[own] > 1) & (larger > 0)
-    return float(((between - within)[defined] / larger[defined]).sum() / len(rows))
+    with config_context(working_memory=16):
+        return float(silhouette_score(rows, clusters[kept]))
 
 
 def target_rmse(target: ArrayLike, clusters: Ints) -> float | None:

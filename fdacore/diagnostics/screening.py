@@ -16,7 +16,7 @@ MEMBERS = 500
 
 
 @dataclass(frozen=True)
-class Screen(State):
+class Screen(State, tag="screen"):
     """For one channel: each cluster's stored members, as coefficients, and its fences."""
 
     members: tuple[Floats, ...]

@@ -6,25 +6,26 @@ import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
-from fdacore.methods.base import Assigner
 
 REFITS = 6
 REFIT_CURVES = 1000
+STABILITY_CURVES = 5 * REFIT_CURVES
 
 
-def stability(features: Floats, clusters: Ints, refit: Callable[[Floats], Assigner]) -> Floats:
-    """Each cluster's mean Jaccard overlap with its best match, over refits on half the curves."""
-    k = int(clusters.max()) + 1
+def stability(clusters: Ints, k: int, refit: Callable[[Ints], Ints]) -> Floats:
+    """Each cluster's mean Jaccard overlap with its best match, over refits on half the curves.
+
+    `refit` learns from some rows, and gives the clusters of all.
+    """
     if k == 1:
         return np.ones(1)
-    features, clusters = features[: 5 * REFIT_CURVES], clusters[: 5 * REFIT_CURVES]
     size = min(max(len(clusters) // 2, 5 * k), len(clusters) - 1, REFIT_CURVES)
     random = np.random.default_rng(0)
     overlaps = np.zeros((REFITS, k))
     for overlap in overlaps:
         rows = np.sort(random.choice(len(clusters), size, replace=False))
         try:
-            again = refit(features[rows]).assign(features)
+            again = refit(rows)
         except InputError:  # Too few distinct curves were drawn: no cluster was found again.
             continue
         shared = np.zeros((k, again.max() + 1))

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.compute.pca import leading_axes
+from fdacore.compute.pca import principal_components
 from fdacore.compute.threads import one_blas_thread
 from fdacore.figures.scales import Scale, with_units
 from fdacore.figures.sheet import Sheet
@@ -15,8 +15,8 @@ from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.smoothing.functions import Functions, Smoothed
 from fdacore.smoothing.smoother import Smoother
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import CholeskyStep
 from fdacore.steps.smooth import SmoothStep, smoothed
+from fdacore.steps.view import ViewStep
 
 COMPONENTS = "main ways of differing"
 # Below this share of the variation, a difference in curvature is not worth a look.
@@ -89,7 +89,7 @@ def difference(lines: Lines, clusters: Ints) -> Difference:
 def _components(features: Floats) -> Lines:
     """Features with no order of their own, as their leading principal components."""
     with one_blas_thread():
-        mean, _, axes = leading_axes(features, _N_COMPONENTS)
+        mean, _, axes = principal_components(features, _N_COMPONENTS)
     # Figures need two, though curves may differ in only one way.
     axes = np.pad(axes, ((0, 0), (0, max(2 - axes.shape[1], 0))))
     names = tuple(str(number + 1) for number in range(axes.shape[1]))
@@ -170,7 +170,7 @@ class Channel:
             return Lines(
                 places, np.column_stack(ranks), Scale("", ticks=names), "rank among all curves"
             )
-        view = self.sample.step(CholeskyStep).views[self.index]
+        view = self.sample.step(ViewStep).views[self.index]
         values = view.along_axis(self.curves)
         if values is None:
             return _components(view.apply(self.curves))

@@ -9,7 +9,7 @@ from fdacore.figures.marks import dots, name_points, numbered_dots, thin_lines
 from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import INK, colour, shortened
 from fdacore.indices.outliers import MIN_CURVES, Fences, parabola
-from fdacore.steps.cluster import FLAGS
+from fdacore.steps.diagnose import FLAGS
 
 SHOWN_BOXPLOTS = 3
 _NAMES = 5
@@ -34,7 +34,9 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
     """The outliergram, then the functional boxplots of the clusters with most outliers."""
     found = findings_of(model)
     shown, step = found.channel(channel), found.model.clusters
-    fences = dict(zip(step.numbers.tolist(), step.screens[shown.index].fences, strict=True))
+    fences = dict(
+        zip(step.numbers.tolist(), found.model.diagnostics.screens[shown.index].fences, strict=True)
+    )
     judged = {n: fences[n] for n in found.members if fences[n].n_curves >= MIN_CURVES}
     values = shown.curves.on_grid()
     excess = {n: _excess(values[found.members[n]], own) for n, own in judged.items()}

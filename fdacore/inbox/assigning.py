@@ -14,7 +14,8 @@ from fdacore.inbox.record import Alert, Record, now
 from fdacore.inbox.versions import load_version
 from fdacore.results.assignments import assignments
 from fdacore.steps.base import Batch
-from fdacore.steps.model import STEP_NAMES, Model
+from fdacore.steps.model import Model
+from fdacore.steps.order import STAGES
 
 FILES_A_TRANSACTION = 500
 
@@ -38,7 +39,7 @@ def apply_to(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Piece
             for name, variable in parts[0].variables.items()
         }
         smoothed = Batch(xr.Dataset(data), {"smooth": model.smooth})
-        later = (model.steps[name] for name in STEP_NAMES[1:])
+        later = (model.steps[name] for name in STAGES if name != "smooth")
         yield bundle, reduce(Batch.then, later, smoothed).data
 
 

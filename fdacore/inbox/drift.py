@@ -52,7 +52,7 @@ def _changed_shares(model: Model, features: Floats) -> Iterator[str]:
     A curve counts for the cluster of its nearest other training curve. Its own would not do, since
     the clusters were drawn around the training curves.
     """
-    numbers, stored = model.clusters.numbers, model.clusters.neighbours
+    numbers, stored = model.clusters.numbers, model.diagnostics.neighbours
     # Past these, the stored curves are no random sample: they fill up the small clusters.
     batch, training = (
         numbers[stored.clusters[stored.view.search(rows, 1)[0][:, 0]]]

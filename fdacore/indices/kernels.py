@@ -7,12 +7,13 @@ import numpy as np
 from numba import njit
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.jit import kernel
 from fdacore.compute.simd import DOUBLES, WORDS, bits, count_bits, load, store
 
 BLOCK = 64 * WORDS  # Reference curves in one bit set.
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def rank(
     values: Floats, trees: Floats, levels: Ints, tolerance: float, below: Ints, not_above: Ints
 ) -> None:
@@ -49,7 +50,7 @@ def _descend(
             )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def average_ranks(below: Ints, not_above: Ints, weights: Floats, n: int, means: Floats) -> None:
     """Add up, with weights: the two counts, and twice the pairs wholly on one side of the curve."""
     for point in range(len(weights)):
@@ -61,7 +62,7 @@ def average_ranks(below: Ints, not_above: Ints, weights: Floats, n: int, means: 
             means[2, curve] += weight * (under * (under - 1) + over * (over - 1))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def split_by_block(order: Ints, numbers: Ints, places: Ints, members: Ints) -> None:
     """Deal each point's sort order out to the blocks: which member comes next, and where."""
     for point in range(len(order)):
@@ -73,7 +74,7 @@ def split_by_block(order: Ints, numbers: Ints, places: Ints, members: Ints) -> N
             dealt[block] += np.uintp(1)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def narrow_sets(
     sets: Ints,
     curves: Ints,

@@ -15,7 +15,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Fences(State):
+class Fences(State, tag="fences"):
     """The limits of one cluster's ordinary curves; infinite if it is too small to judge."""
 
     n_curves: int

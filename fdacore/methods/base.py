@@ -9,6 +9,7 @@ import numpy as np
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.nearest import nearest
 from fdacore.compute.threads import spans, thread_map
+from fdacore.settings.som import MapSettings
 from fdacore.settings.tuning import Tuning
 from fdacore.storage.state import State
 
@@ -25,7 +26,8 @@ class Problem:
     seed: int = 0
     tuning: Tuning = field(default_factory=Tuning)
     trained_map: "Map | None" = None
-    """For `som` and `som-ward`, which train a default map when there is none."""
+    """For `som` and `som-ward`, which train one by `map_settings` when there is none."""
+    map_settings: MapSettings = field(default_factory=MapSettings)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Assigner(State):
 
 
 @dataclass(frozen=True)
-class NearestPoint(Assigner):
+class NearestPoint(Assigner, tag="nearest-point"):
     """The cluster of the nearest of some points: centres, map units or stored curves."""
 
     points: Floats

@@ -13,7 +13,7 @@ from fdacore.settings.methods import METHODS
 
 
 @dataclass(frozen=True)
-class OneCluster(Assigner):
+class OneCluster(Assigner, tag="one-cluster"):
     has_posterior: bool
 
     def assign(self, features: Floats) -> Ints:
@@ -24,7 +24,7 @@ class OneCluster(Assigner):
 
 
 @dataclass(frozen=True)
-class FittedMethod(Assigner):
+class FittedMethod(Assigner, tag="method"):
     """A method's rule, with clusters numbered 0..n_clusters-1 and none empty on the sample."""
 
     rule: Assigner

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.vq import vq
-from scipy.linalg import eigh, polar, qr
+from scipy.linalg import polar, qr
 from scipy.spatial.distance import pdist, squareform
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.nearest import nearest_few
-from fdacore.compute.pca import leading_axes
+from fdacore.compute.pca import principal_components
+from fdacore.compute.spectral import spectral_embedding
 from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.components import Projected
 
@@ -56,7 +57,7 @@ class Graph:
 
 def build_graph(features: Floats, most_parts: int) -> Graph:
     """A graph that can be cut into up to `most_parts`, or as many as it has nodes."""
-    origin, spreads, axes = leading_axes(features, _COMPONENTS)
+    origin, spreads, axes = principal_components(features, _COMPONENTS)
     axes = axes / (spreads[0] or 1.0)
     scores = (features - origin) @ axes
     distances = squareform(pdist(scores))
@@ -68,9 +69,7 @@ def build_graph(features: Floats, most_parts: int) -> Graph:
     distances = distances[nodes][:, nodes]
     neighbours = _neighbours(distances)
     links = _links(distances, neighbours, copies)
-    roots = np.sqrt(links.sum(axis=1))
-    laplacian = np.eye(len(nodes)) - links / roots / roots[:, None]
-    values, vectors = eigh(laplacian, subset_by_index=(0, min(most_parts, len(nodes) - 1)))
+    values, vectors = spectral_embedding(links, most_parts + 1)
     return Graph(origin, axes, scores[nodes], node_of, neighbours, values, vectors)
 
 
@@ -78,9 +77,9 @@ def _neighbours(distances: Floats) -> Ints:
     """Nearest first. A node in a dense spot counts as farther, or it would be near to all."""
     size = len(distances)
     count = min(_NEIGHBOURS, max(size // 3, 1))
-    room = np.sort(distances, axis=1)[:, 1:11].mean(axis=1)
+    local_scale = np.sort(distances, axis=1)[:, 1:11].mean(axis=1)
     # As whole numbers that end in the column, ties fall the same way in any units.
-    keys = np.rint(distances / room**0.4 * 1e8).astype(np.int64) * size + np.arange(size)
+    keys = np.rint(distances / local_scale**0.4 * 1e8).astype(np.int64) * size + np.arange(size)
     keys.partition(count, axis=1)
     return np.asarray(np.sort(keys[:, : count + 1], axis=1)[:, 1:] % size)
 
@@ -100,14 +99,15 @@ def _links(distances: Floats, neighbours: Ints, copies: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class NeighbourVote(Assigner):
-    """The nearest stored points vote, the nearer the louder; a stored point keeps its cluster."""
+class NeighbourVote(Assigner, tag="neighbour-vote"):
+    """An inverse-distance vote of the nearest stored points. A stored point keeps its cluster."""
 
     points: Floats
     clusters: Ints
+    n_voters: int = _NEIGHBOURS
 
     def assign(self, features: Floats) -> Ints:
-        voters, squared = nearest_few(features, self.points, _NEIGHBOURS)
+        voters, squared = nearest_few(features, self.points, self.n_voters)
         votes = np.zeros((len(features), self.clusters.max() + 1))
         for voter, distance in zip(voters.T, squared.T, strict=True):
             votes[np.arange(len(features)), self.clusters[voter]] += 1 / (distance + 1e-20)

@@ -7,12 +7,12 @@ test of parallelism and a test of equal means.
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numba
 import numpy as np
 from scipy.interpolate import BSpline
 from sklearn.cluster import kmeans_plusplus
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.jit import kernel
 from fdacore.errors import InputError
 from fdacore.methods.base import Assigner, Problem, assign_in_blocks
 from fdacore.methods.kmeans import fit_kmeans
@@ -28,7 +28,7 @@ _MAX_ROUNDS = 50
 _FLOOR = 1e-18
 
 
-@numba.njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@kernel()
 def parallelism(curves: Floats, centres: Floats, window: int) -> Floats:
     """The statistic T of each curve and centre: an analysis of variance over moving windows."""
     r, m = curves.shape[1], window
@@ -61,29 +61,31 @@ def parallelism(curves: Floats, centres: Floats, window: int) -> Floats:
     return statistics
 
 
-def combine(parallel: Floats, level: Floats) -> Floats:
+def combine(parallel: Floats, level: Floats, critical: float = _CRITICAL) -> Floats:
     """Score by the one test that tells the centres apart, or else by both. Lower is closer."""
-    many_parallel = (parallel < _CRITICAL).sum(axis=1, keepdims=True) >= 2
-    many_level = (level < _CRITICAL).sum(axis=1, keepdims=True) >= 2
+    many_parallel = (parallel < critical).sum(axis=1, keepdims=True) >= 2
+    many_level = (level < critical).sum(axis=1, keepdims=True) >= 2
     both = sum(part / part.max(axis=1, keepdims=True).clip(min=1e-6) for part in (parallel, level))
     return np.where(many_parallel == many_level, both, np.where(many_parallel, level, parallel))
 
 
 @dataclass(frozen=True)
-class HypothesisCentres(Assigner):
+class HypothesisCentres(Assigner, tag="test-based"):
     centres: Floats
     splines: Floats
     """Orthonormal columns that span the smooth curves."""
     unit: float
     """A typical deviation. Curves and centres are measured in it, so fourth powers stay finite."""
+    window: int = _WINDOW
+    critical: float = _CRITICAL
 
     def assign(self, features: Floats) -> Ints:
         curves = np.ascontiguousarray(features, np.float64) / self.unit
         return assign_in_blocks(self._closest, curves, 2048)
 
     def _closest(self, curves: Floats) -> Ints:
-        parallel = parallelism(curves, self.centres, _WINDOW)
-        return np.asarray(combine(parallel, self.equal_means(curves)).argmin(axis=1))
+        parallel = parallelism(curves, self.centres, self.window)
+        return np.asarray(combine(parallel, self.equal_means(curves), self.critical).argmin(axis=1))
 
     def equal_means(self, curves: Floats) -> Floats:
         """The statistic W of each smoothed curve and centre."""

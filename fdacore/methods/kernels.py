@@ -20,7 +20,7 @@ _MAX_ROUNDS = 50
 
 
 @dataclass(frozen=True)
-class Kernel(State):
+class Kernel(State, tag="kernel"):
     """exp(-|x - y|^2) or (1 + x.y)^2, between any row and each stored row.
 
     Rows are centred on `origin` and measured in `unit`, so the features' own units do not matter.
@@ -54,7 +54,7 @@ def fit_kernel(features: Floats, name: KernelName) -> Kernel:
 
 
 @dataclass(frozen=True)
-class KernelCentres(Assigner):
+class KernelCentres(Assigner, tag="kernel-centres"):
     """The nearest centre, where each is a weighted mean of the stored rows in feature space."""
 
     kernel: Kernel

@@ -4,10 +4,10 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 from threadpoolctl import ThreadpoolController
 
 from fdacore.compute.arrays import Floats
+from fdacore.compute.pca import principal_components
 from fdacore.compute.threads import thread_map
 from fdacore.methods.base import NearestPoint, Problem
 
@@ -15,7 +15,7 @@ from fdacore.methods.base import NearestPoint, Problem
 _LARGE = 100_000
 # k centres span under k dimensions, so a few times as many principal axes rank the starts nearly as
 # all features do. A large, wide sample runs its starts there and finishes the best on all features.
-_AXES_PER_CLUSTER = 3
+_AXES_PER_CLUSTER, _AXES_ROWS = 3, 2000
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
@@ -34,10 +34,9 @@ def fit_kmeans(problem: Problem) -> NearestPoint:
     elif min(rows.shape) < 2 * _AXES_PER_CLUSTER * k:
         centres = _best_start(rows, k, seeds)
     else:
-        mean = rows.mean(axis=0)
-        leading = PCA(_AXES_PER_CLUSTER * k, random_state=0)
-        rough = _best_start(leading.fit_transform(rows - mean), k, seeds)
-        centres = _lloyd(rows, k, init=mean + leading.inverse_transform(rough)).cluster_centers_
+        leading = principal_components(rows[:_AXES_ROWS], _AXES_PER_CLUSTER * k)
+        rough = _best_start(leading.scores(rows), k, seeds)
+        centres = _lloyd(rows, k, init=leading.mean + rough @ leading.axes.T).cluster_centers_
     return NearestPoint(centres, np.arange(k))
 
 

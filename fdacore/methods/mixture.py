@@ -7,8 +7,9 @@ from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.pca import principal_components
 from fdacore.methods.base import Assigner, Problem
-from fdacore.methods.components import Projected, principal_components
+from fdacore.methods.components import Projected
 from fdacore.methods.kmeans import one_openmp_thread
 
 # Added to every variance, as a share of the total, so that no component collapses on a few rows.
@@ -16,7 +17,7 @@ _VARIANCE_FLOOR = 1e-4
 
 
 @dataclass(frozen=True)
-class GaussianComponents(Assigner):
+class GaussianComponents(Assigner, tag="gaussian-mixture"):
     weights: Floats
     means: Floats
     whiteners: Floats
@@ -39,8 +40,8 @@ class GaussianComponents(Assigner):
 
 
 def fit_mixture(problem: Problem) -> Projected:
-    mean, variances, axes = principal_components(problem.features)
-    axes = axes[:, : problem.tuning.components] / np.sqrt(variances.sum())
+    mean, deviations, axes = principal_components(problem.features)
+    axes = axes[:, : problem.tuning.components] / np.linalg.norm(deviations)
     model = GaussianMixture(
         problem.k,
         reg_covar=_VARIANCE_FLOOR,

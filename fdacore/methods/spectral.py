@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from fdacore.compute.arrays import Floats
+from fdacore.compute.spectral import spectral_embedding
 from fdacore.methods.base import NearestPoint, Problem
 from fdacore.methods.kmeans import fit_kmeans
 
@@ -18,8 +18,7 @@ _FAINT_LINKS = 0.01
 def fit_spectral(problem: Problem) -> NearestPoint:
     n, k = len(problem.features), problem.k
     links = _links(problem.features, int(np.clip(n // k - 1, 1, _NEIGHBOURS)))
-    root_degrees = np.sqrt(links.sum(axis=1))
-    _, vectors = eigh(links / root_degrees / root_degrees[:, None], subset_by_index=(n - k, n - 1))
+    vectors = spectral_embedding(links, k)[1]
     embedded = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     clusters = fit_kmeans(replace(problem, features=embedded)).assign(embedded)
     return NearestPoint(problem.features, clusters)

@@ -15,19 +15,21 @@ from fdacore.papers.cases import Case, Data, PaperTable, data_name
 from fdacore.papers.simulations import simulate
 from fdacore.reading.api import read
 from fdacore.reading.curves import bare_signal
-from fdacore.results.comparison import cluster_features, view_features
+from fdacore.results.comparison import cluster_features
 from fdacore.settings.options import make_settings, typed_options
-from fdacore.settings.tree import IndicesPart, Measure, Recipe, SmoothPart
+from fdacore.settings.tree import CholeskyPart, IndicesPart, Measure, Recipe, SmoothPart
 from fdacore.steps.base import Batch
+from fdacore.steps.cholesky import fit_cholesky
 from fdacore.steps.indices import fit_indices
 from fdacore.steps.smooth import fit_smooth
+from fdacore.steps.view import view_features
 
 
 def measure(table: PaperTable, files: Mapping[str, Path], simulations: int) -> pd.DataFrame:
     """One row for each data set, case and score. Over simulations, a score is their mean."""
     rows = []
     for data in table.data:
-        draws = [Trial(curves) for curves in _draws(data, files, simulations)]
+        draws = [Replicate(curves) for curves in _draws(data, files, simulations)]
         for case in table.cases:
             recipes = _recipes(case, draws[0].n_classes)
             scores = [[trial.scores(recipe) for trial in draws] for recipe in recipes]
@@ -63,7 +65,7 @@ def _recipes(case: Case, n_classes: int) -> list[Recipe]:
     return [make_settings(options | {option: value}) for value in values]
 
 
-class Trial:
+class Replicate:
     """One sample of curves, on which many recipes share their smoothing and indices."""
 
     def __init__(self, curves: xr.Dataset) -> None:
@@ -79,11 +81,12 @@ class Trial:
 
     def scores(self, recipe: Recipe) -> Mapping[str, float | None]:
         batch = self._prepared(recipe.for_smooth(), recipe.measure)
-        clusters = cluster_features(view_features(batch, recipe), recipe)
+        clusters = cluster_features(view_features(batch, recipe.view), recipe)
         if "label" in self._columns:
             return label_scores(self._columns["label"].to_numpy(), clusters)
         return {"fat_rmse": target_rmse(self._columns["fat"].to_numpy(), clusters)}
 
     def _prepare(self, part: SmoothPart, measure: Measure) -> Batch:
         batch = self._sample.then(fit_smooth(self._sample, part))
-        return batch.then(fit_indices(batch, IndicesPart(columns=(), measure=measure)))
+        batch = batch.then(fit_cholesky(batch, CholeskyPart()))
+        return batch.then(fit_indices(batch, IndicesPart(measure=measure)))

@@ -18,7 +18,7 @@ from fdacore.report.pages import render
 from fdacore.report.pictures import pictures, side_by_side
 from fdacore.report.provenance import Origin, settings_used, versions
 from fdacore.settings.methods import METHODS
-from fdacore.steps.cluster import FLAGS
+from fdacore.steps.diagnose import FLAGS
 
 _TYPICAL = 3
 _LISTED_IDS = 30

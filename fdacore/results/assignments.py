@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from fdacore.smoothing.smoother import PROBLEMS
-from fdacore.steps.cluster import FLAGS
+from fdacore.steps.diagnose import FLAGS
 
 _FLAG_WORDS = np.array(
     [

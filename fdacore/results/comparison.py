@@ -13,28 +13,15 @@ from fdacore.diagnostics.scores import silhouette
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.results.metrics import score_clusters
-from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
-from fdacore.som.training import fit_map
-from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import fit_cholesky
-from fdacore.steps.indices import index_features
 
 COMPARED_CURVES = 2000
 
 
-def view_features(sample: Batch, recipe: Recipe) -> Floats:
-    """From a sample that has been smoothed and indexed."""
-    if columns := recipe.for_indices().columns:
-        return index_features(sample.data, columns)
-    return fit_cholesky(sample, recipe.for_cholesky()).coordinates(sample)
-
-
 def cluster_features(features: Floats, recipe: Recipe) -> Ints:
     """The clusters of a run, without its flags and stability."""
-    som = recipe.for_som()
-    trained = fit_map(features, som.map, som.seed) if METHODS[recipe.method].uses_map else None
-    problem = Problem(features, int(recipe.k), recipe.seed, recipe.tuning, trained)
+    part = recipe.for_cluster()
+    problem = Problem(features, part.k, part.seed, part.tuning, map_settings=part.map)
     return fit_method(recipe.method, problem).assign(features)
 
 

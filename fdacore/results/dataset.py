@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from fdacore.smoothing.smoother import PROBLEMS
-from fdacore.steps.cluster import FLAGS
+from fdacore.steps.diagnose import FLAGS
 from fdacore.steps.model import Model
 from fdacore.steps.som import SomStep
 from fdacore.storage.versions import format_stamp
@@ -53,7 +53,7 @@ _MEANINGS: dict[str, dict[str, Any]] = {
 
 def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
     """Some curves' variables beside their ids and columns."""
-    return _described(computed).assign(columns)
+    return _described(computed.drop_vars("cholesky")).assign(columns)
 
 
 def per_model(model: Model) -> xr.Dataset:
@@ -67,7 +67,7 @@ def per_model(model: Model) -> xr.Dataset:
         {
             "basis_functions": (("basis", axis), functions.derivative(0).at(functions.grid)),
             "channel_name": ("channel", np.array(smooth.channels)),
-            "stability": ("group", clusters.stability[order]),
+            "stability": ("group", model.diagnostics.stability[order]),
             "prototypes": (("map_unit", "feature"), trained.prototypes),
             "hits": ("map_unit", trained.hits.astype(np.int32)),
             "unit_position": (("map_unit", "direction"), trained.positions),

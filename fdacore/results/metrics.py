@@ -14,7 +14,7 @@ from fdacore.settings.options import typed_options
 from fdacore.settings.views import describe_view
 from fdacore.smoothing.smoother import PROBLEMS
 from fdacore.steps.base import Batch
-from fdacore.steps.cluster import FLAGS
+from fdacore.steps.diagnose import FLAGS
 from fdacore.steps.indices import IndicesStep
 from fdacore.steps.model import Model
 from fdacore.steps.smooth import fitted_curves
@@ -30,6 +30,7 @@ def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
     reasons = zip(PROBLEMS[1:], np.bincount(problems)[1:].tolist(), strict=False)
     return {
         "n_curves": len(clusters),
+        "verdict": model.choice.verdict,
         "k": len(numbers),
         "k_asked": recipe.k,
         "view": recipe.view,
@@ -48,9 +49,10 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
     """The evidence for a model, from its training sample."""
     sample, choice, step = fitted_curves(sample), model.choice, model.clusters
     som = sample.step(SomStep)
-    return {
+    facts = {name: fact for own in model.steps.values() for name, fact in own.facts().items()}
+    return facts | {
         "silhouette": silhouette(sample.features, sample.data["cluster"].to_numpy()),
-        "stability": step.stability[np.argsort(step.numbers)].round(3).tolist(),
+        "stability": model.diagnostics.stability[np.argsort(step.numbers)].round(3).tolist(),
         "map": {
             "shape": list(som.map.shape),
             "quantisation_error": som.quantisation_error,
@@ -65,7 +67,7 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
         "curves_used": {
             "choice": choice.n_curves,
             "fit": len(sample),
-            "method": step.method.n_fitted,
+            "method": step.n_fitted,
             "index_reference": len(sample.step(IndicesStep).reference),
         },
     }

@@ -1,9 +1,13 @@
 """What the `choose` step answers. This module imports nothing heavy."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from fdacore.settings.base import Section
 from fdacore.settings.tree import Recipe
+
+Verdict = Literal["groups", "segments", "none"]
 
 
 class Candidate(Section):
@@ -18,6 +22,8 @@ class Choice(Section):
     recipe: Recipe
     n_curves: int
     """How many curves the choice looked at."""
+    verdict: Verdict | None = None
+    """Gaps part the clusters; they slice a continuum; or k is 1. Models of format 1 have none."""
     score: float | None = None
     """The recipe's own score; None where nothing was left to choose."""
     runners_up: tuple[Candidate, ...] = ()

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from fdacore.settings.base import Section
 from fdacore.settings.methods import METHODS
 from fdacore.settings.options import typed_options
-from fdacore.settings.tree import IndicesPart, MethodName, Recipe, SmoothPart, ViewName
+from fdacore.settings.tree import MethodName, Recipe, ViewName
 from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 
 _VIEWS = (*(name for name, view in COORDINATE_VIEWS.items() if not view.needs_values), *INDEX_VIEWS)
@@ -40,9 +40,6 @@ class Grid(Section):
     def typed_in_common(self, shared: Recipe) -> str:
         return typed_options(shared.model_copy(update={"view": "auto", "method": "auto"}))
 
-    def for_smooth(self, shared: Recipe) -> SmoothPart:
-        parts = (recipe.for_smooth() for recipe in self.by_view(shared))
-        return max(parts, key=lambda part: part.keep_values)
-
-    def for_indices(self, shared: Recipe) -> IndicesPart:
-        return IndicesPart(columns=(), measure=shared.measure)
+    def most_demanding(self, shared: Recipe) -> Recipe:
+        """The recipe whose smoothing serves every view."""
+        return max(self.by_view(shared), key=lambda recipe: recipe.for_smooth().keep_values)

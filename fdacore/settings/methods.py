@@ -16,6 +16,8 @@ class MethodEntry(Entry):
     """The map is a line of k units, and clusters are numbered along it."""
     has_posterior: bool = False
     """The rule gives probabilities."""
+    fits_step: bool = False
+    """It reads more than a view: its fit takes a `Batch` and a `ClusterPart`, for the step."""
 
 
 def _linkage(name: str, description: str) -> MethodEntry:

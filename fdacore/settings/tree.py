@@ -30,11 +30,14 @@ class SmoothPart(Section):
 
 
 class CholeskyPart(Section):
+    """The step has no settings."""
+
+
+class ViewPart(Section):
     view: str
 
 
 class IndicesPart(Section):
-    columns: tuple[tuple[int, str], ...]
     measure: Measure
 
 
@@ -48,6 +51,8 @@ class ClusterPart(Section):
     k: int
     seed: int
     tuning: Tuning
+    map: MapSettings
+    """For the methods that group a map's units."""
 
 
 class Recipe(Section):
@@ -70,14 +75,17 @@ class Recipe(Section):
     # A step is cached on its own part, so a change elsewhere in the recipe leaves it alone.
 
     def for_smooth(self) -> SmoothPart:
-        keep_values = COORDINATE_VIEWS[self.for_cholesky().view].needs_values
+        keep_values = self.view in COORDINATE_VIEWS and COORDINATE_VIEWS[self.view].needs_values
         return SmoothPart(smoothing=self.smoothing, keep_values=keep_values)
 
     def for_cholesky(self) -> CholeskyPart:
-        return CholeskyPart(view="raw" if self.view in INDEX_VIEWS else self.view)
+        return CholeskyPart()
 
     def for_indices(self) -> IndicesPart:
-        return IndicesPart(columns=INDEX_VIEWS.get(self.view, ()), measure=self.measure)
+        return IndicesPart(measure=self.measure)
+
+    def for_view(self) -> ViewPart:
+        return ViewPart(view=self.view)
 
     def for_som(self) -> SomPart:
         method, k, shape = METHODS[self.method], int(self.k), self.map.shape
@@ -90,7 +98,10 @@ class Recipe(Section):
         return SomPart(map=self.map.model_copy(update={"shape": shape}), seed=self.seed)
 
     def for_cluster(self) -> ClusterPart:
-        return ClusterPart(method=self.method, k=int(self.k), seed=self.seed, tuning=self.tuning)
+        settings = self.for_som().map if METHODS[self.method].uses_map else MapSettings()
+        return ClusterPart(
+            method=self.method, k=int(self.k), seed=self.seed, tuning=self.tuning, map=settings
+        )
 
 
 class Settings(Recipe):

@@ -48,22 +48,22 @@ COORDINATE_VIEWS: dict[str, ViewEntry] = {
     "slope-ranks": ViewEntry(
         "how steep they are at each point beside the other curves",
         _PROFILE,
-        {"measures": "slopes", "count": 20, "squash": True},
+        {"count": 20},
     ),
     "curvature-ranks": ViewEntry(
         "how sharply they bend at each point beside the other curves",
         _PROFILE,
-        {"measures": "curvatures", "count": 20, "squash": True},
+        {"count": 20, "signals": (4,)},
     ),
     "quantiles": ViewEntry(
         "the range of their values, slopes and curvatures, wherever these occur",
         _PROFILE,
-        {"measures": "quantiles", "count": 20, "squash": False},
+        {"count": 20, "signals": (0, 1, 2), "stretches": ((1, 16),), "squash": False},
     ),
     "texture": ViewEntry(
         "the range of values, slopes and curvatures in each stretch, whatever their exact place",
         _PROFILE,
-        {"measures": "texture", "count": 15, "squash": True},
+        {"count": 15, "signals": tuple(range(7)), "stretches": ((4, 3), (2, 6), (1, 12))},
     ),
     "values": ViewEntry("their measured values, unsmoothed", _VALUES, needs_values=True),
     "values-centered": ViewEntry(

@@ -80,7 +80,7 @@ class Basis(State):
 
 
 @dataclass(frozen=True)
-class BSplines(Basis):
+class BSplines(Basis, tag="b-splines"):
     """B-splines from `start` to `stop`. Beyond its ends a spline keeps its end values."""
 
     start: float
@@ -145,7 +145,7 @@ class BSplines(Basis):
 
 
 @dataclass(frozen=True)
-class Fourier(Basis):
+class Fourier(Basis, tag="fourier"):
     """The constant, then a sine and a cosine for each harmonic, over one period."""
 
     start: float
@@ -190,7 +190,7 @@ class Fourier(Basis):
 
 
 @dataclass(frozen=True)
-class Piecewise(Basis):
+class Piecewise(Basis, tag="piecewise"):
     """B-splines on several intervals. Nothing is fitted or integrated between them."""
 
     parts: tuple[BSplines, ...]

@@ -27,7 +27,7 @@ class Correction(State):
 
 
 @dataclass(frozen=True)
-class Baseline(Correction):
+class Baseline(Correction, tag="baseline"):
     """Fits a stiff spline again and again, each time clipping what stands above it."""
 
     def apply(self, domain: Domain, values: Floats) -> Floats:
@@ -48,7 +48,7 @@ class Baseline(Correction):
 
 
 @dataclass(frozen=True)
-class Registration(Correction):
+class Registration(Correction, tag="registration"):
     """Shifts each curve to where it correlates best with the template."""
 
     template: Floats
@@ -84,7 +84,7 @@ class Registration(Correction):
 
 
 @dataclass(frozen=True)
-class Scatter(Correction):
+class Scatter(Correction, tag="scatter"):
     """Regresses each curve on the reference, then takes out its offset and its gain."""
 
     reference: Floats

@@ -34,7 +34,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Domain(State):
+class Domain(State, tag="domain"):
     pieces: tuple[Floats, ...]
     """The training points of each kept range."""
     period: float | None = None

@@ -77,7 +77,7 @@ class Fitter(State):
 
 
 @dataclass(frozen=True)
-class SeparateFitter(Fitter):
+class SeparateFitter(Fitter, tag="separate-fit"):
     """Fits each curve on its own points. A spline runs wild in a long gap, so those are bridged."""
 
     prior: Prior | None = None
@@ -114,7 +114,7 @@ class SeparateFitter(Fitter):
 
 
 @dataclass(frozen=True)
-class PooledFitter(Fitter):
+class PooledFitter(Fitter, tag="pooled-fit"):
     """Gives each curve its expected shape under the sample's law, given its points."""
 
     prior: Prior

@@ -17,7 +17,7 @@ _MODES = 10
 
 
 @dataclass(frozen=True)
-class Prior(State):
+class Prior(State, tag="prior"):
     """A Gaussian law of the coefficients."""
 
     mean: Floats

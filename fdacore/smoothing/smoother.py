@@ -43,7 +43,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Smoother(State):
+class Smoother(State, tag="smoother"):
     """Turns the curves of one channel into functions, each curve alone."""
 
     fitter: Fitter

@@ -12,11 +12,11 @@ import numpy as np
 
 from fdacore.compute.arrays import Floats
 from fdacore.compute.nearest import Candidates
+from fdacore.compute.pca import Components
 from fdacore.compute.threads import spans, thread_map
 from fdacore.som.kernels import add_by_unit
 from fdacore.som.schedule import Schedule, falling
 from fdacore.som.sketch import RoughSearch, rough_search, sketch
-from fdacore.som.start import Axes
 
 _PIECE = 5000  # Fixed, so that sums round the same way whoever computes the pieces.
 _EXACT_EPOCHS = 2
@@ -35,21 +35,21 @@ def train_batch(
     start: Floats,
     positions: Floats,
     schedule: Schedule,
-    axes: Axes,
+    leading: Components,
     map_pieces: MapPieces,
 ) -> Floats:
     """The prototypes after the last epoch. An epoch adds up its pieces' totals in their order."""
-    is_large = len(features) > _PIECE and len(axes.vectors) > 0
+    is_large = len(features) > _PIECE and leading.deviations[0] > 0
     pieces = thread_map(
         lambda span: Piece(
-            features[span], sketch(features[span], axes) if is_large else np.empty(0)
+            features[span], sketch(features[span], leading) if is_large else np.empty(0)
         ),
         spans(len(features), _PIECE),
     )
     grid, prototypes, epochs = _Grid(positions), start, schedule.epochs
     for epoch, width in enumerate(falling(schedule.widths, np.arange(epochs), epochs)):
         is_early = is_large and epoch < epochs - _EXACT_EPOCHS
-        rough = rough_search(prototypes, grid.shape, axes, width) if is_early else None
+        rough = rough_search(prototypes, grid.shape, leading, width) if is_early else None
         add_up = partial(piece_totals, rough or Candidates(prototypes), len(prototypes))
         totals = grid.blur(reduce(np.add, map_pieces(add_up, pieces)), width)
         sums, weights = totals[:, :-1], totals[:, -1:]

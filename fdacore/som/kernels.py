@@ -5,10 +5,11 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.jit import kernel
 from fdacore.compute.simd import LANES, SUMS, bits, full, load, lowest, minimum, store, where
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def add_by_unit(rows: Floats, winners: Ints, totals: Floats) -> None:
     """Add each row to its winner's line of `totals`, whose last column counts the rows."""
     width = rows.shape[1]
@@ -19,7 +20,7 @@ def add_by_unit(rows: Floats, winners: Ints, totals: Floats) -> None:
         totals[unit, width] += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def rough_winners(panels: Floats, terms: Floats, winners: Floats) -> None:
     """For each lane of the panels, the unit with the least |p|^2 - 2 x.p.
 
@@ -46,7 +47,7 @@ def rough_winners(panels: Floats, terms: Floats, winners: Floats) -> None:
         store(winners, (panel, 0), winner)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def online_steps(
     panels: Floats, places: Floats, rows: Floats, rates: Floats, widths: Floats
 ) -> None:

@@ -19,7 +19,7 @@ def unit_positions(shape: tuple[int, int], topology: Topology) -> Floats:
 
 
 @dataclass(frozen=True)
-class Map(State):
+class Map(State, tag="map"):
     """Prototypes on a grid, numbered row by row. `hits` counts each unit's training curves."""
 
     prototypes: Floats

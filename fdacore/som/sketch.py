@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.pca import Components
 from fdacore.compute.simd import LANES, as_panels
 from fdacore.som.kernels import rough_winners
-from fdacore.som.start import Axes
 
 # Both are measured against the step between neighbouring prototypes.
 _LOST = 0.1  # The prototypes' variance that the axes may leave out, in squared steps.
@@ -15,11 +15,11 @@ _FOLDS = 0.3  # The data's spread, in steps x width, from which a map may fold i
 _RESOLUTION = 1e-5  # The least squared step that float32 resolves well, in squared map radii.
 
 
-def sketch(rows: Floats, axes: Axes) -> Floats:
+def sketch(rows: Floats, leading: Components) -> Floats:
     """Panels of the rows' principal coordinates, in units of the first axis's spread."""
-    rotation = axes.vectors.T / axes.deviations[0]
+    rotation = leading.axes / leading.deviations[0]
     coordinates = rows @ rotation
-    coordinates -= axes.mean @ rotation
+    coordinates -= leading.mean @ rotation
     with np.errstate(over="ignore"):  # A wild row is misplaced once; then the search is exact.
         return as_panels(coordinates)
 
@@ -36,19 +36,19 @@ class RoughSearch:
 
 
 def rough_search(
-    prototypes: Floats, shape: tuple[int, int], axes: Axes, width: float
+    prototypes: Floats, shape: tuple[int, int], leading: Components, width: float
 ) -> RoughSearch | None:
     """A search on as few axes as tell these prototypes apart, or None if no sketch does."""
-    centred = (prototypes - axes.mean) / axes.deviations[0]
+    centred = (prototypes - leading.mean) / leading.deviations[0]
     step = _squared_step(centred.reshape(*shape, -1))
     if step <= _RESOLUTION * np.square(centred).sum(axis=1).max():
         return None
-    rotated = centred @ axes.vectors.T
+    rotated = centred @ leading.axes
     lost = centred.var(axis=0).sum() - rotated.var(axis=0).cumsum()
     if lost[-1] > _LOST * step:
         return None
     # A map would never grow into an axis that the search ignores, so keep those where it may.
-    inviting = axes.deviations > _FOLDS * width * np.sqrt(step) * axes.deviations[0]
+    inviting = leading.deviations > _FOLDS * width * np.sqrt(step) * leading.deviations[0]
     kept = rotated[:, : max(np.sum(lost > _LOST * step) + 1, np.sum(inviting))]
 
     units = len(kept)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import xarray as xr
 
@@ -19,6 +19,10 @@ class Step(State):
     def apply(self, batch: "Batch") -> xr.Dataset:
         """This step's variables, each with `curve` as its first dim."""
         raise NotImplementedError
+
+    def facts(self) -> dict[str, Any]:
+        """What the step adds to metrics.json."""
+        return {}
 
 
 SomeStep = TypeVar("SomeStep", bound=Step)

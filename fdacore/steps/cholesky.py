@@ -1,4 +1,4 @@
-"""Coefficients to the coordinates of a view, with the channels joined."""
+"""Coefficients to Cholesky coordinates, whose Euclidean distances are the curves' L2 distances."""
 
 from dataclasses import dataclass
 
@@ -7,38 +7,27 @@ import xarray as xr
 
 from fdacore.compute.arrays import Floats
 from fdacore.settings.tree import CholeskyPart
-from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.smooth import fitted_curves, smoothed
-from fdacore.views.base import View
+from fdacore.views.channels import channel_scales
 
 
 @dataclass(frozen=True)
-class CholeskyStep(Step):
+class CholeskyStep(Step, tag="cholesky-step"):
     name = "cholesky"
 
-    views: tuple[View, ...]
     scales: Floats
-    """Gives every channel the same total variance, so that none wins by its units."""
+    """One for each channel."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
-        return xr.Dataset({"coordinates": (("curve", "coordinate"), self.coordinates(batch))})
-
-    def coordinates(self, batch: Batch) -> Floats:
-        channels = zip(self.views, smoothed(batch), self.scales, strict=True)
-        return np.hstack([view.apply(curves) * scale for view, curves, scale in channels])
+        channels = zip(_coordinates(batch), self.scales, strict=True)
+        joined = np.hstack([coordinates * scale for coordinates, scale in channels])
+        return xr.Dataset({"cholesky": (("curve", "cholesky_coordinate"), joined)})
 
 
 def fit_cholesky(sample: Batch, part: CholeskyPart) -> CholeskyStep:
-    channels = smoothed(fitted_curves(sample))
-    views = tuple(COORDINATE_VIEWS[part.view].fit(curves) for curves in channels)
-    if len(views) == 1:
-        return CholeskyStep(views, np.ones(1))
-    features = (view.apply(curves) for view, curves in zip(views, channels, strict=True))
-    return CholeskyStep(views, np.array([_unit_scale(channel) for channel in features]))
+    return CholeskyStep(channel_scales(_coordinates(fitted_curves(sample))))
 
 
-def _unit_scale(features: Floats) -> float:
-    spread = float(np.sqrt(features.var(axis=0).sum()))
-    # A channel that is the same for all curves must not have its rounding errors blown up.
-    return 1 / spread if spread > 1e-10 * np.abs(features).max() else 0.0
+def _coordinates(batch: Batch) -> list[Floats]:
+    return [curves.derivative(0).coordinates() for curves in smoothed(batch)]

@@ -1,5 +1,6 @@
 """A trained model: its steps, how to train and apply them in memory, and its file."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -16,26 +17,24 @@ from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
 from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.steps.base import Batch, SomeStep, Step, step_of
-from fdacore.steps.cholesky import fit_cholesky
-from fdacore.steps.cluster import ClusterStep, fit_cluster
-from fdacore.steps.indices import fit_indices
-from fdacore.steps.smooth import SmoothStep, fit_smooth
-from fdacore.steps.som import fit_som
+from fdacore.steps.cluster import ClusterStep
+from fdacore.steps.diagnose import DiagnoseStep
+from fdacore.steps.order import STAGES
+from fdacore.steps.smooth import SmoothStep
 from fdacore.storage.disk import written_aside
+from fdacore.storage.migrations import StoredModel, migrate_model
 from fdacore.storage.netcdf import LOCK, is_sealed, seal, writing
+from fdacore.storage.state import Record, read_record
 from fdacore.storage.versions import check_format, format_stamp
 
-STEP_NAMES = ("smooth", "cholesky", "indices", "som", "cluster")
 _TEXTS = ("asked", "choice", "reading")
 
 
 def train(sample: Batch, recipe: Recipe) -> Batch:
     """The sample with every step fitted to it and applied."""
-    batch = sample.then(fit_smooth(sample, recipe.for_smooth()))
-    batch = batch.then(fit_cholesky(batch, recipe.for_cholesky()))
-    batch = batch.then(fit_indices(batch, recipe.for_indices()))
-    batch = batch.then(fit_som(batch, recipe.for_som()))
-    return batch.then(fit_cluster(batch, recipe.for_cluster()))
+    for stage in STAGES.values():
+        sample = sample.then(stage.fit(sample, stage.part(recipe)))
+    return sample
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,17 @@ class Model:
     def clusters(self) -> ClusterStep:
         return self.step(ClusterStep)
 
+    @property
+    def diagnostics(self) -> DiagnoseStep:
+        return self.step(DiagnoseStep)
+
     def apply(self, batch: Batch) -> xr.Dataset:
         """All that the steps compute for a batch that holds the signal."""
-        done = reduce(Batch.then, (self.steps[name] for name in STEP_NAMES), batch)
+        done = reduce(Batch.then, (self.steps[name] for name in STAGES), batch)
         return done.data.drop_vars(list(batch.data.variables))
 
     def save(self, path: Path) -> None:
-        states = {name: self.steps[name].to_dataset() for name in STEP_NAMES}
+        states = {name: self.steps[name].to_dataset() for name in STAGES}
         texts = {name: getattr(self, name).model_dump_json() for name in _TEXTS}
         root = xr.Dataset(attrs=format_stamp("model") | texts)
         with written_aside(path) as aside, writing(path):
@@ -83,16 +86,22 @@ class Model:
         with LOCK:
             tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
         check_format(path, tree.attrs, "model")
+        stored = StoredModel(
+            {name: json.loads(tree.attrs[name]) for name in _TEXTS},
+            {name: read_record(group.to_dataset()) for name, group in tree.children.items()},
+        )
+        stored = migrate_model(stored, int(tree.attrs["format_version"]))
         return cls(
-            Settings.model_validate_json(tree.attrs["asked"]),
-            Choice.model_validate_json(tree.attrs["choice"]),
-            {name: restore_step(tree[name].to_dataset()) for name in STEP_NAMES},
-            Reading.model_validate_json(tree.attrs["reading"]),
+            Settings.model_validate(stored.texts["asked"]),
+            Choice.model_validate(stored.texts["choice"]),
+            {name: restore_step(stored.steps[name]) for name in STAGES},
+            Reading.model_validate(stored.texts["reading"]),
         )
 
 
-def restore_step(stored: xr.Dataset) -> Step:
+def restore_step(record: Record) -> Step:
     # A state's class is known once its module is imported.
-    for entry in (*COORDINATE_VIEWS.values(), *METHODS.values()):
-        resolve_name(entry.code)
-    return Step.from_dataset(stored)
+    for table in (STAGES, COORDINATE_VIEWS, METHODS):
+        for entry in table.values():
+            resolve_name(entry.code)
+    return Step.from_record(record)

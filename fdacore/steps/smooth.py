@@ -20,7 +20,7 @@ from fdacore.steps.base import Batch, Step
 
 
 @dataclass(frozen=True)
-class SmoothStep(Step):
+class SmoothStep(Step, tag="smooth-step"):
     name = "smooth"
 
     smoothers: tuple[Smoother, ...]

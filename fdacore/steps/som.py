@@ -14,7 +14,7 @@ from fdacore.steps.smooth import fitted_curves
 
 
 @dataclass(frozen=True)
-class SomStep(Step):
+class SomStep(Step, tag="som-step"):
     name = "som"
 
     map: Map

@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Ints
-from fdacore.reading.curves import axis_name
 from fdacore.storage.netcdf import LOCK, writing
 
 _GROWING = ("curve", "observation")
@@ -107,7 +106,7 @@ def packed(chunk: xr.Dataset) -> xr.Dataset:
     """The signal without its empty cells, as a CF contiguous ragged array."""
     cells = chunk["signal"].to_numpy().reshape(chunk.sizes["curve"], -1)
     seen = ~np.isnan(cells)
-    place = {"compress": f"channel {axis_name(chunk)}"}
+    place = {"compress": " ".join(map(str, chunk["signal"].dims[1:]))}
     return chunk.assign(
         signal=("observation", cells[seen], chunk["signal"].attrs),
         place=("observation", np.nonzero(seen)[1].astype(np.int32), place),

@@ -12,19 +12,30 @@ Built = TypeVar("Built")
 
 
 @dataclass(frozen=True)
+class Record:
+    """A state's tag and fields, with a record in the place of each inner state."""
+
+    tag: str
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class State:
     """Base of every learnt state: a frozen dataclass that saves itself.
 
-    Fields hold arrays, numbers, strings, None, other states, or tuples of these. Class and field
-    names are part of the model's file format.
+    Fields hold arrays, numbers, strings, None, other states, or tuples of these, and among them
+    every number on which a prediction depends. A class that is saved names its tag, as in
+    `class Map(State, tag="map")`. Tags and field names are part of the model's file format.
     """
 
-    kinds: ClassVar[dict[str, type["State"]]] = {}
+    tag: ClassVar[str]
+    by_tag: ClassVar[dict[str, type["State"]]] = {}
 
-    def __init_subclass__(cls) -> None:
-        known = State.kinds.setdefault(cls.__name__, cls)
-        if known.__module__ != cls.__module__:
-            raise TypeError(f"{known.__module__} already has a state named {cls.__name__}")
+    def __init_subclass__(cls, tag: str | None = None) -> None:
+        if tag is not None:
+            cls.tag, known = tag, State.by_tag.setdefault(tag, cls)
+            if known.__module__ != cls.__module__ or known.__name__ != cls.__name__:
+                raise TypeError(f"{known.__name__} already has the tag {tag!r}")
 
     def remembered(self, key: Hashable, build: Callable[[], Built]) -> Built:
         """A table that follows from the fields: built on first use, and never saved."""
@@ -43,10 +54,20 @@ class State:
 
     @classmethod
     def from_dataset(cls, stored: xr.Dataset) -> Self:
-        state = _restore(json.loads(stored.attrs["layout"]), stored)
+        return cls.from_record(read_record(stored))
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        state = _build(record)
         if not isinstance(state, cls):
             raise TypeError(f"expected a {cls.__name__}, found {type(state).__name__}")
         return state
+
+
+def read_record(stored: xr.Dataset) -> Record:
+    """A saved state as plain data, which a migration can change before any class is involved."""
+    record: Record = _read(json.loads(stored.attrs["layout"]), stored)
+    return record
 
 
 def _flatten(value: Any, name: str, arrays: dict[str, xr.Variable]) -> Any:
@@ -55,7 +76,8 @@ def _flatten(value: Any, name: str, arrays: dict[str, xr.Variable]) -> Any:
             field.name: _flatten(getattr(value, field.name), f"{name}.{field.name}", arrays)
             for field in fields(value)
         }
-        return {"kind": type(value).__name__, "fields": parts}
+        # Not an inherited tag, which would be loaded as the parent class.
+        return {"kind": vars(type(value))["tag"], "fields": parts}
     if isinstance(value, np.ndarray):
         arrays[name] = xr.Variable([f"{name}.dim{axis}" for axis in range(value.ndim)], value)
         return {"array": name}
@@ -64,12 +86,19 @@ def _flatten(value: Any, name: str, arrays: dict[str, xr.Variable]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _restore(layout: Any, stored: xr.Dataset) -> Any:
+def _read(layout: Any, stored: xr.Dataset) -> Any:
     if isinstance(layout, list):
-        return tuple(_restore(item, stored) for item in layout)
+        return tuple(_read(item, stored) for item in layout)
     if not isinstance(layout, dict):
         return layout
     if "array" in layout:
         return stored[layout["array"]].to_numpy()
-    parts = {name: _restore(part, stored) for name, part in layout["fields"].items()}
-    return State.kinds[layout["kind"]](**parts)
+    parts = {name: _read(part, stored) for name, part in layout["fields"].items()}
+    return Record(layout["kind"], parts)
+
+
+def _build(value: Any) -> Any:
+    if isinstance(value, Record):
+        parts = {name: _build(part) for name, part in value.fields.items()}
+        return State.by_tag[value.tag](**parts)
+    return tuple(map(_build, value)) if isinstance(value, tuple) else value

@@ -12,7 +12,7 @@ from fdacore.views.base import View
 
 
 @dataclass(frozen=True)
-class CoordinateView(View):
+class CoordinateView(View, tag="coordinate-view"):
     """Cholesky coordinates of a derivative, so that distances are L2 distances."""
 
     order: int = 0
@@ -43,7 +43,7 @@ class CoordinateView(View):
 
 
 @dataclass(frozen=True)
-class ValuesView(View):
+class ValuesView(View, tag="values-view"):
     """The sampled values as a plain vector, in which every point counts the same."""
 
     center: bool = False

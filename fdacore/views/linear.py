@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdacore.compute.arrays import Floats
-from fdacore.compute.pca import leading_axes
+from fdacore.compute.pca import principal_components
 from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
@@ -15,7 +15,7 @@ _COMPONENTS = 20
 
 
 @dataclass(frozen=True)
-class LinearView(View):
+class LinearView(View, tag="linear-view"):
     origin: Floats
     matrix: Floats
     """Takes coefficients, less the origin, to features."""
@@ -28,7 +28,7 @@ def fit_balanced(sample: Smoothed) -> View:
     """The leading principal components, each divided by the root of its standard deviation."""
     coefficients = sample.coefficients[:LEARNING_ROWS, 0]
     root = sample.basis.cholesky.T
-    _, spreads, axes = leading_axes(coefficients @ root, _COMPONENTS)
+    _, spreads, axes = principal_components(coefficients @ root, _COMPONENTS)
     weights = np.divide(1, np.sqrt(spreads), out=np.zeros_like(spreads), where=spreads > 0)
     return LinearView(coefficients.mean(axis=0), root @ (axes * weights))
 
@@ -43,4 +43,4 @@ def fit_multiscale(sample: Smoothed) -> View:
     joined = np.hstack(tuple(filters() / np.where(varies, spreads, np.inf)[:, None, None]))
     # The triangular factor gives the same distances with a seventh of the columns.
     root = np.asarray(np.linalg.qr(joined.T, mode="r")).T
-    return LinearView(origin, to_cells @ root @ leading_axes(cells @ root, _COMPONENTS)[2])
+    return LinearView(origin, to_cells @ root @ principal_components(cells @ root, _COMPONENTS)[2])

@@ -10,7 +10,7 @@ from fdacore.smoothing.functions import ROUNDING, Smoothed
 
 CELLS = 128
 # Standard deviations of the blur, in cells.
-_WIDTHS = (1, 3, 9)
+BLUR_WIDTHS = (1, 3, 9)
 _POINTS_IN_CELL = 8
 
 
@@ -32,11 +32,11 @@ def negligible(cells: Floats) -> float:
 
 
 @cache
-def filters() -> Floats:
+def filters(widths: tuple[int, ...] = BLUR_WIDTHS, cells: int = CELLS) -> Floats:
     """Matrices that take cell means to themselves, then to slope and curvature at each scale."""
-    same = np.eye(CELLS)
+    same = np.eye(cells)
     matrices = [same]
-    for width in _WIDTHS:
+    for width in widths:
         for order in (1, 2):
             matrix = gaussian_filter1d(same, width, order=order, mode="nearest")
             # The kernel is cut short, which would let some of the level through.

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from fdacore.choosing.chance import is_skewed
 from fdacore.choosing.score import bottleneck, closest_pair, separation, whitened
-from fdacore.compute.pca import leading_axes
+from fdacore.compute.pca import principal_components
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import build_graph
@@ -39,9 +39,9 @@ def blobs():
 
 
 @pytest.mark.parametrize("shape", [(40, 8), (8, 40)])
-def test_leading_axes_are_the_principal_ones(shape):
+def test_principal_components_are_the_principal_ones(shape):
     rows = np.random.default_rng(0).normal(size=shape)
-    _, spreads, axes = leading_axes(rows, 3)
+    _, spreads, axes = principal_components(rows, 3)
     known = PCA(3).fit(rows)
     np.testing.assert_allclose(abs(known.components_ @ axes), np.eye(3), atol=1e-9)
     np.testing.assert_allclose(spreads, known.transform(rows).std(axis=0))

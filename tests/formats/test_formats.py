@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import netCDF4
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
@@ -30,6 +31,25 @@ def clusters_in(folder):
 def test_a_stored_model_assigns_as_it_did(sample):
     model = fdacore.load(sample / "model.nc")
     assert model.predict(fdacore.read(sample / "curves.csv")).tolist() == clusters_in(sample)
+
+
+RECIPES = HERE / "model-1" / "recipes"
+
+
+@pytest.mark.parametrize("file", sorted(RECIPES.glob("*.nc")), ids=lambda file: file.stem)
+def test_every_kind_of_state_of_format_1_predicts_as_it_did(file, tmp_path):
+    """Release 0.1.0 wrote these models and their predictions. They use all its saved classes."""
+    new = pd.read_csv(RECIPES / "new.csv").to_numpy()
+    if "channels" in file.stem:
+        new = np.stack([new, new[:, ::-1] ** 2], axis=1)
+    known = pd.read_csv(RECIPES / "predictions.csv", index_col="model").loc[file.stem]
+    fdacore.load(file).save(tmp_path / "migrated.nc")
+    for path in (file, tmp_path / "migrated.nc"):
+        found = fdacore.load(path).assign(new)
+        for column in ("cluster", "unit"):
+            assert found[column].tolist() == known[column].tolist()
+        assert found["flags"].tolist() == known["flags"].fillna("").tolist()
+        np.testing.assert_allclose(found["confidence"], known["confidence"], atol=1e-3)
 
 
 @samples("result")

@@ -13,7 +13,7 @@ from fdacore.tasks import caching
 from fdacore.tasks.caching import StepLog, step_task
 from fdacore.tasks.store import home_folder
 
-FITS = {"choose", "smooth", "cholesky", "indices", "som", "cluster"}
+FITS = {"choose", "smooth", "cholesky", "indices", "view", "som", "cluster", "diagnose"}
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_step_is_computed_again_only_when_its_own_inputs_change(computed, curv
     assert computed(file) == set()
     assert not list(tmp_path.glob("out.earlier*"))
 
-    assert computed(file, k=3) & FITS == {"choose", "cluster"}
+    assert computed(file, k=3) & FITS == {"choose", "cluster", "diagnose"}
     assert json.loads((tmp_path / "out.earlier-1" / "metrics.json").read_text())["k"] == 2
 
     table = pd.read_csv(file)
@@ -64,10 +64,10 @@ def test_lost_or_damaged_step_files_and_new_code_are_computed_again(
         ]
         return next(f for f in files if b"fdacore_file" not in f.read_bytes())
 
-    file_of("SomStep").unlink()
-    indices = file_of("IndicesStep")
+    file_of("som-step").unlink()
+    indices = file_of("indices-step")
     indices.write_bytes(indices.read_bytes()[:-100])
-    smooth = file_of("SmoothStep")
+    smooth = file_of("smooth-step")
     smooth.write_bytes(smooth.read_bytes()[:-1] + b"!")
     assert computed(file) == {"smooth", "indices", "som"}
     assert (tmp_path / "out" / "assignments.csv").read_bytes() == first

@@ -80,8 +80,8 @@ def test_mismatched_or_missing_candidates_are_refused():
         nearest(np.ones((3, 2)), np.ones((0, 2)))
 
 
-@pytest.mark.long
 def test_kernels_on_a_processor_without_wide_vectors(tmp_path, pytestconfig):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "tests/som", "tests/indices"]
+    files = ["tests/som/test_nearest.py", "tests/som/test_training.py", "tests/indices"]
+    command = [sys.executable, "-m", "pytest", *files, "-k", "not without_wide"]
     subprocess.run(command, env=environment, cwd=pytestconfig.rootpath, check=True)
