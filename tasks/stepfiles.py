@@ -39,7 +39,10 @@ class StepFiles:
     def read(self, span: slice) -> Batch:
         data = xr.Dataset(coords={"curve": np.arange(span.start, span.stop)})
         for table in self._tables:
-            data.update(table.read(span))
+            own = table.read(span)
+            for step in self.steps.values() if "signal" in own else ():
+                own = step.narrowed(own)
+            data.update(own)
         return Batch(data, self.steps)
 
     def sample(self, most: int | None = None) -> Batch:

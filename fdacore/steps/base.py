@@ -20,6 +20,10 @@ class Step(State):
         """This step's variables, each with `curve` as its first dim."""
         raise NotImplementedError
 
+    def narrowed(self, data: xr.Dataset) -> xr.Dataset:
+        """What this step and the later ones keep of the data that it is given."""
+        return data
+
     def facts(self) -> dict[str, Any]:
         """What the step adds to metrics.json."""
         return {}
@@ -48,7 +52,8 @@ class Batch:
         return self.data.sizes["curve"]
 
     def then(self, step: Step) -> Self:
-        return type(self)(self.data.assign(step.apply(self)), {**self.steps, step.name: step})
+        data = step.narrowed(self.data).assign(step.apply(self))
+        return type(self)(data, {**self.steps, step.name: step})
 
     def take(self, rows: slice | Ints | Bools) -> Self:
         return type(self)(self.data.isel(curve=rows), self.steps)

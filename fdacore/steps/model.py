@@ -23,7 +23,7 @@ from fdacore.steps.order import STAGES
 from fdacore.steps.smooth import SmoothStep
 from fdacore.storage.disk import written_aside
 from fdacore.storage.migrations import StoredModel, migrate_model
-from fdacore.storage.netcdf import LOCK, is_sealed, seal, writing
+from fdacore.storage.netcdf import is_sealed, load_tree, save_tree, seal
 from fdacore.storage.state import Record, read_record
 from fdacore.storage.versions import check_format, format_stamp
 
@@ -70,8 +70,8 @@ class Model:
         states = {name: self.steps[name].to_dataset() for name in STAGES}
         texts = {name: getattr(self, name).model_dump_json() for name in _TEXTS}
         root = xr.Dataset(attrs=format_stamp("model") | texts)
-        with written_aside(path) as aside, writing(path):
-            xr.DataTree.from_dict({"/": root, **states}).to_netcdf(aside, engine="netcdf4")
+        with written_aside(path) as aside:
+            save_tree(xr.DataTree.from_dict({"/": root, **states}), aside)
             seal(aside)
 
     @classmethod
@@ -83,8 +83,7 @@ class Model:
                 f"{path} is damaged or edited, or is no fdacore model, or has a newer format"
                 " version than this fdacore. Use the model.nc that a run wrote, or train again."
             )
-        with LOCK:
-            tree = xr.load_datatree(path, engine="netcdf4", decode_cf=False)
+        tree = load_tree(path)
         check_format(path, tree.attrs, "model")
         stored = StoredModel(
             {name: json.loads(tree.attrs[name]) for name in _TEXTS},

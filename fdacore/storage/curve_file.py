@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Ints
-from fdacore.storage.netcdf import LOCK, writing
+from fdacore.storage.netcdf import LOCK, open_netcdf, writing
 
 _GROWING = ("curve", "observation")
 _BLOCK_VALUES = 2**17
@@ -23,7 +23,7 @@ class CurveFileWriter:
 
     def __enter__(self) -> Self:
         with writing(self._path):
-            self._file = netCDF4.Dataset(self._path, "w")
+            self._file = open_netcdf(self._path, "w")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -66,7 +66,7 @@ class CurveFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with LOCK, netCDF4.Dataset(path) as file:
+        with LOCK, open_netcdf(path) as file:
             self.n_curves = len(file.dimensions["curve"])
             self.groups = tuple(file.groups)
             self._ragged = "observation" in file.dimensions
@@ -76,17 +76,17 @@ class CurveFile:
         places = {"curve": span}
         if self._ragged:
             places["observation"] = slice(self._starts[span.start], self._starts[span.stop])
-        with LOCK, netCDF4.Dataset(self.path) as file:
+        with LOCK, open_netcdf(self.path) as file:
             chunk = _read(file, places, names)
         return _unpacked(chunk) if self._ragged else chunk
 
     def group(self, name: str) -> xr.Dataset:
-        with LOCK, netCDF4.Dataset(self.path) as file:
+        with LOCK, open_netcdf(self.path) as file:
             return _read(file.groups[name], {}, None)
 
     @cached_property
     def _starts(self) -> Ints:
-        with LOCK, netCDF4.Dataset(self.path) as file:
+        with LOCK, open_netcdf(self.path) as file:
             return np.concatenate([[0], np.cumsum(file["n_observed"][:])])
 
 
