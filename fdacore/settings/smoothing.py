@@ -21,6 +21,8 @@ class Smoothing(Section):
     """Number of basis functions."""
     penalty: Auto | Annotated[float, Field(ge=0)] = "auto"
     """Weight of the roughness penalty, on the axis rescaled to [0, 1]."""
+    derivative_penalty: Annotated[float, Field(ge=0)] = 0
+    """Above 0, the penalty of a second fit for derivatives. `--penalty auto` may set it."""
     derivatives: Literal["spline", "differences"] = "spline"
     """Take derivatives from the fitted function, or by finite differences of the values."""
     fit: Literal["auto", "separate", "pooled"] = "auto"
@@ -33,6 +35,8 @@ class Smoothing(Section):
     """Shift each curve along the axis to match the sample's template (shift registration)."""
     scatter: bool = False
     """Multiplicative scatter correction (MSC) against the sample's mean spectrum."""
+    transform: Literal["none", "log", "area"] = "none"
+    """Take the natural logarithm of the values, or divide each curve by its area."""
 
     @property
     def intervals(self) -> list[tuple[float, float]]:

@@ -1,23 +1,23 @@
-"""Corrections of whole curves: baseline removal, shift registration and scatter correction.
+"""Corrections of whole curves: baseline removal, shift registration, scatter correction, area.
 
 Each takes complete values on the domain's axis, and returns them corrected.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter1d
 
 from fdacore.compute.arrays import Floats
 from fdacore.settings.smoothing import Smoothing
-from fdacore.smoothing.domain import GRID_POINTS, Domain, thin
+from fdacore.smoothing.domain import Domain, thin
+from fdacore.smoothing.faults import RowError
 from fdacore.smoothing.functions import ROUNDING, Functions
 from fdacore.storage.state import State
 
-_BASELINE_SPLINES = 7
-_BASELINE_ROUNDS = 30
-_FURTHEST_SHIFT = 0.25
 _TEMPLATE_ROUNDS = 5
+# An area under this share of the area of the curve's absolute value is 0 but for chance.
+_LEAST_AREA = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,17 @@ class Correction(State):
 class Baseline(Correction, tag="baseline"):
     """Fits a stiff spline again and again, each time clipping what stands above it."""
 
+    most_splines: int = 7
+    rounds: int = 30
+
     def apply(self, domain: Domain, values: Floats) -> Floats:
-        sizes = [min(_BASELINE_SPLINES, max(len(piece) // 10, 4)) for piece in domain.pieces]
+        sizes = [min(self.most_splines, max(len(piece) // 10, 4)) for piece in domain.pieces]
         basis = Domain(domain.pieces).basis(sum(sizes))
-        columns = thin(len(domain.axis), GRID_POINTS)
+        columns = thin(len(domain.axis), domain.grid_points)
         design = basis.design(domain.axis[columns]).toarray()
         project = np.linalg.pinv(design).T
         clipped = values[:, columns]
-        for _ in range(_BASELINE_ROUNDS):
+        for _ in range(self.rounds):
             fitted = clipped @ project @ design.T
             # The margin keeps the baseline from sinking to the bottom of the noise.
             margin = abs(clipped - fitted).mean(axis=1, keepdims=True)
@@ -52,6 +55,10 @@ class Registration(Correction, tag="registration"):
     """Shifts each curve to where it correlates best with the template."""
 
     template: Floats
+    holds_ends: bool = False
+    """An end that a shift leaves bare keeps the last value; otherwise it follows the template."""
+    furthest: float = 0.25
+    """The largest shift, as a share of the range."""
 
     @classmethod
     def learn(cls, domain: Domain, values: Floats) -> "Registration":
@@ -59,15 +66,16 @@ class Registration(Correction, tag="registration"):
         registration = cls(values.mean(axis=0))
         for _ in range(_TEMPLATE_ROUNDS):
             shifts = registration.shifts(domain, values)
-            registration = cls(_shift(domain, values, shifts - np.median(shifts)).mean(axis=0))
+            aligned = registration.move(domain, values, shifts - np.median(shifts))
+            registration = replace(registration, template=aligned.mean(axis=0))
         return registration
 
     def shifts(self, domain: Domain, values: Floats) -> Floats:
         """How much later than the template each curve runs, in the axis's units."""
-        columns = thin(len(domain.axis), 4 * GRID_POINTS)
+        columns = thin(len(domain.axis), 4 * domain.grid_points)
         points = domain.axis[columns]
-        steps = int(np.clip(len(points) // 2, 32, GRID_POINTS))
-        step = _FURTHEST_SHIFT * (domain.period or domain.length) / steps
+        steps = int(np.clip(len(points) // 2, 32, domain.grid_points))
+        step = self.furthest * (domain.period or domain.length) / steps
         tried = step * np.arange(-steps, steps + 1)
         moved = _interpolate(domain, self.template[None], points - tried[:, None])
         weights = np.convolve(np.diff(points), [0.5, 0.5]) / domain.length
@@ -80,7 +88,18 @@ class Registration(Correction, tag="registration"):
         return np.asarray(tried[best] + step * vertex.clip(-1, 1))
 
     def apply(self, domain: Domain, values: Floats) -> Floats:
-        return _shift(domain, values, self.shifts(domain, values))
+        return self.move(domain, values, self.shifts(domain, values))
+
+    def move(self, domain: Domain, values: Floats, shifts: Floats) -> Floats:
+        axis, shifts = domain.axis, shifts[:, None]
+        moved = _interpolate(domain, values, axis + shifts)
+        if self.holds_ends or domain.period is not None:
+            return moved
+        # A flat end would set the curves that moved one way apart from all others.
+        last_measured = np.clip(axis, axis[0] - shifts, axis[-1] - shifts)
+        rise = self.template - np.interp(last_measured, axis, self.template)
+        gains = np.ptp(values, axis=1, keepdims=True) / (np.ptp(self.template) or np.inf)
+        return np.asarray(moved + gains * rise)
 
 
 @dataclass(frozen=True)
@@ -101,6 +120,23 @@ class Scatter(Correction, tag="scatter"):
         return np.asarray(centered * factor[:, None] + level)
 
 
+@dataclass(frozen=True)
+class UnitArea(Correction, tag="unit-area"):
+    """Divides each curve by its integral. A curve that is 0 throughout stays so."""
+
+    def apply(self, domain: Domain, values: Floats) -> Floats:
+        widths = np.concatenate([np.convolve(np.diff(part), [0.5, 0.5]) for part in domain.pieces])
+        areas, extents = values @ widths, abs(values) @ widths
+        if (faulty := areas < _LEAST_AREA * extents).any():
+            row = int(faulty.argmax())
+            raise RowError(
+                f"has an area of {areas[row]:.3g}, but --transform area needs curves that lie"
+                " above 0. Leave it out, or compare shapes with --view standardized.",
+                row,
+            )
+        return np.asarray(values / np.where(extents > 0, areas, 1.0)[:, None])
+
+
 def learn_corrections(
     domain: Domain, values: Floats, settings: Smoothing
 ) -> tuple[Correction, ...]:
@@ -114,6 +150,8 @@ def learn_corrections(
         values = corrections[-1].apply(domain, values)
     if settings.scatter:
         corrections.append(Scatter(values.mean(axis=0)))
+    if settings.transform == "area":
+        corrections.append(UnitArea())
     return tuple(corrections)
 
 
@@ -123,10 +161,6 @@ def _shapes(rows: Floats, weights: Floats) -> Floats:
     rows -= (rows @ weights)[:, None]
     norms = np.sqrt(rows**2 @ weights)
     return np.asarray(rows / np.where(norms > ROUNDING, norms, np.inf)[:, None])
-
-
-def _shift(domain: Domain, values: Floats, shifts: Floats) -> Floats:
-    return _interpolate(domain, values, domain.axis + shifts[:, None])
 
 
 def _interpolate(domain: Domain, values: Floats, points: Floats) -> Floats:

@@ -12,7 +12,6 @@ from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
 from fdacore.smoothing.kernels import extents
 from fdacore.storage.state import State
 
-GRID_POINTS = 512
 # Points this near, as a share of the domain, are the same point written with other rounding.
 _SAME_POINT = 1e-6
 
@@ -41,6 +40,8 @@ class Domain(State, tag="domain"):
     """Set if the curves are periodic."""
     columns: Ints | None = None
     """If bare ends were trimmed: for each point of the untrimmed ranges, the nearest kept one."""
+    grid_points: int = 512
+    """Curves are evaluated on at most this many points."""
 
     @cached_property
     def axis(self) -> Floats:
@@ -75,9 +76,15 @@ class Domain(State, tag="domain"):
         halves = [np.convolve(np.diff(grid), [0.5, 0.5]) for grid in self._grids]
         return np.concatenate(halves) / self.length
 
+    def holds(self, axis: Floats) -> Bools:
+        inside = np.zeros(len(axis), bool)
+        for start, stop in self._bounds(axis):
+            inside[start:stop] = True
+        return inside
+
     def cut(self, axis: Floats, values: Floats) -> tuple[Floats, Floats]:
         """The points of `axis` that lie in the domain, and their columns of `values`."""
-        inside = np.concatenate([np.arange(*bounds) for bounds in self._bounds(axis)])
+        inside = np.flatnonzero(self.holds(axis))
         if len(inside) < len(axis):
             axis, values = axis[inside], values.take(inside, axis=-1)
         # One type of array, so that each kernel is compiled once.
@@ -127,7 +134,9 @@ class Domain(State, tag="domain"):
 
     @cached_property
     def _grids(self) -> list[Floats]:
-        return list(map(_grid, self.pieces, np.maximum(self._share_out(GRID_POINTS), 2).tolist()))
+        return list(
+            map(_grid, self.pieces, np.maximum(self._share_out(self.grid_points), 2).tolist())
+        )
 
 
 def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
@@ -162,9 +171,9 @@ def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
 
 def _period(axis: Floats, sample: Floats) -> float:
     """Hours 0 to 23 and hours 0 to 24 both cover a day: in the second, the two ends agree."""
-    seam = np.nansum(abs(sample[:, 0] - sample[:, -1]))
-    steps = np.nansum(abs(sample[:, 0] - sample[:, 1]) + abs(sample[:, -1] - sample[:, -2])) / 2
-    closed = seam < steps / 2
+    seams = abs(sample[:, 0] - sample[:, -1])
+    steps = (abs(sample[:, 0] - sample[:, 1]) + abs(sample[:, -1] - sample[:, -2])) / 2
+    closed = np.sum(seams < steps / 2) > np.sum(seams > steps / 2)
     return float(axis[-1] - axis[0] + (0 if closed else np.median(np.diff(axis))))
 
 

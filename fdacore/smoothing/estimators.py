@@ -3,6 +3,8 @@
 Rows are curves on a shared axis, with NaN where a value is missing.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -16,8 +18,9 @@ from fdacore.errors import InputError
 from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.smoothing import Smoothing
 from fdacore.settings.views import COORDINATE_VIEWS
+from fdacore.smoothing.faults import RowError
 from fdacore.smoothing.functions import Smoothed
-from fdacore.smoothing.smoother import PROBLEMS, Fit, UndeterminedFitError, fit_smoother, resolve
+from fdacore.smoothing.smoother import PROBLEMS, Fit, fit_smoother, resolve
 
 _SAMPLE = 20_000
 # Complete curves all cover the same range, so no fit reads more of them than this.
@@ -30,23 +33,25 @@ _MATRIX_ENTRIES = 20_000
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """`axis` holds each column's place, 0, 1, 2... by default. The rest are `Smoothing`'s fields.
 
-    Its `fit` is called `pooling` here, since a method has that name.
+    Its `fit` and `transform` are `pooling` and `transformation` here: methods have those names.
     """
 
     axis: ArrayLike | None = None
     basis: str = "bspline"
     n_basis: int | str = "auto"
     penalty: float | str = "auto"
+    derivative_penalty: float = 0
     derivatives: str = "spline"
     pooling: str = "auto"
     range: tuple[str, ...] = ()
     baseline: bool = False
     registration: bool = False
     scatter: bool = False
+    transformation: str = "none"
 
     def _learn(self, X: ArrayLike) -> Floats:
         """Fit the smoother. Returns X with its axis ascending."""
-        given = self.get_params() | {"fit": self.pooling}
+        given = self.get_params() | {"fit": self.pooling, "transform": self.transformation}
         settings = Smoothing(**{name: given[name] for name in Smoothing.model_fields})
         values = validate_data(
             self, X, dtype=float, ensure_all_finite="allow-nan", ensure_min_features=2
@@ -58,17 +63,20 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             )
         self.axis_, self._columns = np.sort(axis), np.argsort(axis)
         values = self._ascending(values)
-        sample = _sample(values, settings)
-        self.settings_ = resolve(self.axis_, sample[:, None], settings)
-        self.smoother_ = fit_smoother(self.axis_, sample, self.settings_)
+        rows = _sample_rows(values, settings)
+        with _naming_rows(rows):
+            self.settings_ = resolve(self.axis_, values[rows, None], settings)
+            self.smoother_ = fit_smoother(self.axis_, values[rows], self.settings_)
         self._matrix = self._as_matrix()
         return values
 
     def _as_matrix(self) -> Floats | None:
         """The fit of complete curves as a matrix, where it is linear and small."""
         smoother, points = self.smoother_, len(self.axis_)
-        linear = not (smoother.pooled or smoother.corrections or smoother.differences)
-        if not linear or points * max(points / 8, smoother.basis.size) > _MATRIX_ENTRIES:
+        if (
+            not smoother.is_linear
+            or points * max(points / 8, smoother.basis.size) > _MATRIX_ENTRIES
+        ):
             return None
         return self._solve(np.eye(points), keep_values=False).coefficients[:, 0]
 
@@ -81,11 +89,8 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self._solve(values, keep_values)
 
     def _fit_rows(self, values: Floats, rows: Ints | slice, keep_values: bool) -> Fit:
-        try:
+        with _naming_rows(np.arange(len(values))[rows]):
             return self.smoother_.apply(self.axis_, values[rows], keep_values)
-        except UndeterminedFitError as error:
-            row = int(np.arange(len(values))[rows][error.row])
-            raise UndeterminedFitError(f"row {row} of X: {error}", row) from None
 
     def _solve(self, values: Floats, keep_values: bool) -> Smoothed:
         fit = self._fit_rows(values, slice(None), keep_values)
@@ -159,12 +164,21 @@ class CurveView(_Transformer):
         return self.view_.apply(self._smooth(X, COORDINATE_VIEWS[self.view].needs_values))  # type: ignore[no-any-return]
 
 
-def _sample(values: Floats, settings: Smoothing) -> Floats:
+@contextmanager
+def _naming_rows(rows: Ints) -> Iterator[None]:
+    try:
+        yield
+    except RowError as error:
+        row = int(rows[error.row])
+        raise type(error)(f"row {row} of X: {error}", row) from None
+
+
+def _sample_rows(values: Floats, settings: Smoothing) -> Ints:
     if not _complete(values):
-        return values[draw_order(values)[:_SAMPLE]]
+        return draw_order(values)[:_SAMPLE]
     if settings.n_basis != "auto" and settings == Smoothing(n_basis=settings.n_basis, penalty=0):
-        return values[:1]  # Plain least squares learns nothing but the axis.
-    return values[draw_order(values)[:_COMPLETE_SAMPLE]]
+        return np.arange(1)  # Plain least squares learns nothing but the axis.
+    return draw_order(values)[:_COMPLETE_SAMPLE]
 
 
 def _complete(values: Floats) -> bool:

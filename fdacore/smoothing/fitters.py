@@ -1,13 +1,13 @@
 """The two ways to turn a curve's points into coefficients, and the curves that each can use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.errors import InputError
 from fdacore.smoothing.basis import Basis
 from fdacore.smoothing.domain import Domain, Reach, thin
+from fdacore.smoothing.faults import UndeterminedFitError
 from fdacore.smoothing.prior import Prior
 from fdacore.smoothing.separate import LeastSquares
 from fdacore.storage.state import State
@@ -26,22 +26,13 @@ PROBLEMS = (
 _EMPTY, _SHORT, _GAP, _TOO_FEW, _INFINITE = range(1, len(PROBLEMS))
 
 
-class UndeterminedFitError(InputError):
-    """With no penalty, a curve has a basis function that its points do not determine.
-
-    `row` is the curve's place in its batch, and the message reads on from the curve's name.
-    """
-
-    def __init__(self, message: str, row: int = 0) -> None:
-        super().__init__(message)
-        self.row = row
-
-
-def shortcomings(reach: Reach, penalized: bool) -> Ints:
+def shortcomings(
+    reach: Reach, penalized: bool, least_span: float = LEAST_SPAN, widest_gap: float = WIDEST_GAP
+) -> Ints:
     """The problem of each curve that covers too little to be fitted alone, else 0."""
     # With no penalty nothing bridges a gap: the points determine the fit, or that is an error.
-    gap = (reach.gap > WIDEST_GAP) & penalized
-    short = reach.span < LEAST_SPAN - 1e-9
+    gap = (reach.gap > widest_gap) & penalized
+    short = reach.span < least_span - 1e-9
     return np.select([reach.count == 0, short, gap], [_EMPTY, _SHORT, _GAP]).astype(np.int8)
 
 
@@ -50,6 +41,8 @@ class Fitter(State):
     domain: Domain
     basis: Basis
     penalty: float
+    least_span: float = field(default=LEAST_SPAN, kw_only=True)
+    widest_gap: float = field(default=WIDEST_GAP, kw_only=True)
 
     def fit(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
         """The coefficients, zero for a curve that cannot be used, and each curve's problem."""
@@ -59,6 +52,10 @@ class Fitter(State):
         return coefficients, problem
 
     def _fit(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
+        raise NotImplementedError
+
+    def fit_any(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
+        """Like `fit`, but the sample supplies whatever a curve lacks, even all of it."""
         raise NotImplementedError
 
     def solve(self, squares: LeastSquares, values: Floats, wanted: Bools) -> tuple[Floats, Bools]:
@@ -83,6 +80,8 @@ class SeparateFitter(Fitter, tag="separate-fit"):
     prior: Prior | None = None
     takes_any: bool = False
     """Bridge even the curves that lack much of the range."""
+    free_spans: float = 1.5
+    """How many knot spans from its points a spline is trusted."""
 
     def long_gaps(self, reach: Reach) -> Bools:
         lacking = np.maximum(1 - reach.span, reach.gap / 2)
@@ -90,11 +89,15 @@ class SeparateFitter(Fitter, tag="separate-fit"):
 
     @property
     def _free_run(self) -> float:
-        """How far from its points a spline is trusted."""
-        return 1.5 * self.domain.length / self.basis.size
+        return self.free_spans * self.domain.length / self.basis.size
+
+    def fit_any(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
+        if self.prior is None:
+            return self.fit(squares, values, reach)
+        return _or_usual(self.prior, *replace(self, takes_any=True).fit(squares, values, reach))
 
     def _fit(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
-        problem = shortcomings(reach, self.penalty > 0)
+        problem = shortcomings(reach, self.penalty > 0, self.least_span, self.widest_gap)
         if self.takes_any:
             problem[problem != _EMPTY] = 0
         usable = (problem == 0) & ~reach.infinite
@@ -119,12 +122,22 @@ class PooledFitter(Fitter, tag="pooled-fit"):
 
     prior: Prior
 
+    def fit_any(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
+        return _or_usual(self.prior, *self.fit(squares, values, reach))
+
     def _fit(self, squares: LeastSquares, values: Floats, reach: Reach) -> tuple[Floats, Ints]:
         if reach.infinite.any():
             values = np.where(reach.infinite[:, None], np.nan, values)
         coefficients = self.prior.expect(self.basis, squares.axis, values)
         # A curve that is seen to be flat throughout must not take on the sample's shape.
-        seen = np.flatnonzero((shortcomings(reach, True) == 0) & (reach.count > 3))
+        whole = shortcomings(reach, True, self.least_span, self.widest_gap) == 0
+        seen = np.flatnonzero(whole & (reach.count > 3))
         highs, lows = np.fmax.reduce(values[seen], axis=1), np.fmin.reduce(values[seen], axis=1)
         coefficients[seen[highs == lows]] = np.outer(highs[highs == lows], self.basis.constant)
         return coefficients, np.where(reach.count == 0, _EMPTY, 0).astype(np.int8)
+
+
+def _or_usual(prior: Prior, coefficients: Floats, problem: Ints) -> tuple[Floats, Ints]:
+    lacking = np.isin(problem, (_EMPTY, _TOO_FEW))
+    coefficients[lacking], problem[lacking] = prior.usual_curve, 0
+    return coefficients, problem

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fdacore.compute.arrays import Floats
 from fdacore.settings.smoothing import MOST_SPLINES, Smoothing
 from fdacore.smoothing.domain import Domain
+from fdacore.smoothing.peaks import find_lost_peaks
 from fdacore.smoothing.separate import LeastSquares
 
 _MOST_AUTOMATIC_WAVES = 129
@@ -16,10 +18,20 @@ _NEGLIGIBLE = 1e-4
 # The extra error in the values, as a share of the least, that a smoother fit may cost.
 _TOLERANCE = 0.15
 # Penalties are tried from 10 to these powers, times the one that balances the data.
-_SOFTEST, _STIFFEST = -4, 8
+_SOFTEST, _STIFFEST = -4, 10
+# The share of a peak that a fit may cut, and the share above which no closer fit is worth having.
+_KEPT, _HOPELESS = 0.1, 0.7
 # So few points cannot tell noise from shape, and are followed closely.
 _FEW_POINTS = 6
 _TAME_SHARE, _WILD_FACTOR, _FEW_CURVES = 0.97, 5, 10
+
+
+class Smoothness(NamedTuple):
+    """Values for the settings of these names."""
+
+    n_basis: int
+    penalty: float
+    derivative_penalty: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,11 @@ class _Trial:
     """Effective parameters for each observed point."""
 
 
-def choose_separate(
-    domain: Domain, channels: list[Floats], settings: Smoothing
-) -> tuple[int, float]:
-    """The smoothest fit that is about as good as the best. Each channel is on the domain's axis."""
+def choose_separate(domain: Domain, channels: list[Floats], settings: Smoothing) -> Smoothness:
+    """The smoothest fit that is about as good as the best, and keeps the curves' peaks.
+
+    Each channel is on the domain's axis.
+    """
     channels = [_standardise(channel) for channel in channels]
     points = max(np.median(np.sum(~np.isnan(channel), axis=1)) for channel in channels)
     most = MOST_SPLINES if domain.period is None else _MOST_AUTOMATIC_WAVES
@@ -43,7 +56,7 @@ def choose_separate(
     sizes = size_ladder(domain, min(int(points), most)) if automatic else [int(settings.n_basis)]
     if points < _FEW_POINTS and settings.penalty == "auto":
         squares = LeastSquares(domain.basis(sizes[-1]), domain.axis)
-        return squares.basis.size, typeable(squares.balanced_penalty * 10.0**_SOFTEST)
+        return Smoothness(squares.basis.size, _softest(squares))
     trials: list[_Trial] = []
     for size in sizes:
         squares = LeastSquares(domain.basis(size), domain.axis)
@@ -53,7 +66,40 @@ def choose_separate(
             trials.append(_try(squares, channels, settings.penalty))
     close = _close_to_best(trials)
     smallest = min(trial.size for trial in close)
-    return smallest, max(trial.penalty for trial in close if trial.size == smallest)
+    chosen = Smoothness(smallest, max(trial.penalty for trial in close if trial.size == smallest))
+    if settings.penalty != "auto":
+        return chosen
+    return _keeping_peaks(domain, channels, chosen, sizes)
+
+
+def _keeping_peaks(
+    domain: Domain, channels: list[Floats], chosen: Smoothness, sizes: list[int]
+) -> Smoothness:
+    """If the chosen fit cuts peaks: the smoothest that does not, with a stiffer one for slopes."""
+    squares = LeastSquares(domain.basis(chosen.n_basis), domain.axis)
+    found = (find_lost_peaks(squares, channel, chosen.penalty) for channel in channels)
+    peaks = [lost for lost in found if lost is not None]
+    if not peaks:
+        return chosen
+
+    def share_lost(squares: LeastSquares, penalty: float) -> float:
+        return max(lost.share_lost(squares, penalty) for lost in peaks)
+
+    for size in [size for size in sizes if size >= chosen.n_basis] or sizes[-1:]:
+        squares = LeastSquares(domain.basis(size), domain.axis)
+        penalty = _softest(squares)
+        if (least := share_lost(squares, penalty)) <= _KEPT:
+            break
+    if least > _HOPELESS:
+        return chosen
+    while penalty < chosen.penalty and share_lost(squares, 3 * penalty) <= _KEPT:
+        penalty *= 3
+    stiff = max(trial.penalty for trial in _close_to_best(list(_penalties(squares, channels))))
+    return Smoothness(squares.basis.size, typeable(penalty), max(stiff, typeable(penalty)))
+
+
+def _softest(squares: LeastSquares) -> float:
+    return typeable(squares.balanced_penalty * 10.0**_SOFTEST)
 
 
 def size_ladder(domain: Domain, most: int) -> list[int]:

@@ -7,15 +7,15 @@ its entry [i, i + d] at [i, d].
 # mypy: allow-untyped-decorators
 
 import numpy as np
-from numba import njit
 
 from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.jit import kernel
 
 # A pivot this small beside the data's own weight means that the points do not determine the fit.
 _SINGULAR = 1e-11
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, Floats, Bools]:
     """Each curve's point count, span and widest gap within runs of columns, and any infinity."""
     counts, infinite = np.zeros(len(values), np.intp), np.zeros(len(values), np.bool_)
@@ -40,7 +40,7 @@ def extents(axis: Floats, bounds: Ints, values: Floats) -> tuple[Ints, Floats, F
     return counts, spans, gaps, infinite
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def normal_equations(
     first: Ints, local: Floats, size: int, values: Floats
 ) -> tuple[Floats, Floats]:
@@ -59,7 +59,7 @@ def normal_equations(
     return products, sums
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def solve_curves(
     first: Ints, local: Floats, constant: Floats, penalty: Floats, values: Floats
 ) -> tuple[Floats, Ints]:
@@ -96,7 +96,7 @@ def solve_curves(
     return coefficients, failures
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def freedoms(first: Ints, local: Floats, penalty: Floats, values: Floats) -> Floats:
     """The trace of each curve's hat matrix; NaN if the fit is undetermined."""
     full = _all_points(first, local, len(penalty))
@@ -111,7 +111,7 @@ def freedoms(first: Ints, local: Floats, penalty: Floats, values: Floats) -> Flo
     return traces
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def residuals(first: Ints, local: Floats, coefficients: Floats, values: Floats) -> Floats:
     """Root mean square of each curve's errors at its observed points."""
     errors = np.zeros(len(values))
@@ -132,7 +132,27 @@ def residuals(first: Ints, local: Floats, coefficients: Floats, values: Floats) 
     return errors
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel()
+def lifts(first: Ints, local: Floats, coefficients: Floats, values: Floats) -> Floats:
+    """What to add to B-spline coefficients so that no fit falls below its curve's lowest value.
+
+    The splines sum to 1, so raising all those under a point raises the fit there by as much.
+    """
+    raised = np.zeros_like(coefficients)
+    for row in range(len(values)):
+        lowest = np.nanmin(values[row])
+        floor = lowest + 1e-12 * (np.nanmax(values[row]) - lowest)  # Clear of rounding.
+        for point in range(len(first)):
+            deficit, start = floor, first[point]
+            for a in range(local.shape[1]):
+                deficit -= local[point, a] * coefficients[row, start + a]
+            for a in range(local.shape[1]):
+                if deficit > raised[row, start + a]:
+                    raised[row, start + a] = deficit
+    return raised
+
+
+@kernel(inline="always")
 def _add_point(bands: Floats, first: Ints, local: Floats, point: int, sign: float) -> None:
     width = local.shape[1]
     for a in range(width):
@@ -141,7 +161,7 @@ def _add_point(bands: Floats, first: Ints, local: Floats, point: int, sign: floa
             bands[first[point] + a, b - a] += weight * local[point, b]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _all_points(first: Ints, local: Floats, size: int) -> Floats:
     bands = np.zeros((size, local.shape[1]))
     for point in range(len(first)):
@@ -149,7 +169,7 @@ def _all_points(first: Ints, local: Floats, size: int) -> Floats:
     return bands
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _factor_observed(
     bands: Floats,
     full: Floats,
@@ -170,7 +190,7 @@ def _factor_observed(
     return int(_factor(bands, full))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _factor(bands: Floats, full: Floats) -> int:
     """L D L' in place, with 1/D in column 0. Returns the row at which it fails, or -1."""
     size, width = bands.shape
@@ -187,7 +207,7 @@ def _factor(bands: Floats, full: Floats) -> int:
     return -1
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _substitute(factor: Floats, solution: Floats) -> None:
     size, width = factor.shape
     for i in range(size):
@@ -201,7 +221,7 @@ def _substitute(factor: Floats, solution: Floats) -> None:
         solution[i] = value
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _trace(factor: Floats, penalty: Floats) -> float:
     """size - tr(inverse x penalty), from the inverse's bands alone (Takahashi's recursion)."""
     size, width = factor.shape

@@ -7,21 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdacore.compute.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
-from fdacore.smoothing.domain import Domain, Reach
+from fdacore.smoothing.domain import Domain, Reach, thin
 from fdacore.smoothing.fitters import Fitter, PooledFitter, SeparateFitter, shortcomings
-from fdacore.smoothing.gcv import choose_separate, wild_limit
+from fdacore.smoothing.gcv import Smoothness, choose_separate, wild_limit
 from fdacore.smoothing.pooled import MOST_AUTOMATIC, choose_pooled, learn_prior
-from fdacore.smoothing.prior import Prior
+from fdacore.smoothing.prior import Prior, relative_size, sizes_of
 from fdacore.smoothing.separate import LeastSquares
 
 # The share of training curves that separate fits may set aside.
 _MOST_LOST = 0.05
 # A curve with more points than this has more detail than a mixed-effects fit would keep.
 _DENSE_POINTS = 2 * MOST_AUTOMATIC
+# So may a curve that has this many points and this share of the axis.
+_FULL_POINTS, _FULL_SHARE = 20, 0.9
 _MOST_MIXED = 100
+# Among up to this many curves, one curve more or less leaves the others in a subsample.
+_STEADY_CURVES = 5000
 # How many cells of a sample, observed or not, a search reads.
 _DENSE_CELLS, _SPARSE_CELLS = 2**17, 2**24
 
@@ -36,7 +40,7 @@ def needs_pooling(domain: Domain, sample: Floats, settings: Smoothing) -> bool:
     return bool(lost > _MOST_LOST or points < min(_DENSE_POINTS, 0.6 * len(domain.axis)))
 
 
-def choose(domain: Domain, channels: list[Floats], settings: Smoothing) -> tuple[int, float]:
+def choose(domain: Domain, channels: list[Floats], settings: Smoothing) -> Smoothness:
     """One size and one penalty for all channels."""
     reaches = [domain.reach(domain.axis, channel) for channel in channels]
 
@@ -50,17 +54,16 @@ def choose(domain: Domain, channels: list[Floats], settings: Smoothing) -> tuple
         # A channel may span less than the others do, so that none of its curves looks whole here.
         whole = [_whole(reach) if _whole(reach).any() else reach.usable for reach in reaches]
         return choose_separate(domain, subsamples(whole, curves, _DENSE_CELLS), settings)
-    dense = [_dense(reach) for reach in reaches]
+    dense = [_dense(domain, reach) for reach in reaches]
     if all(mask.any() for mask in dense):
-        size, penalty = choose_separate(domain, subsamples(dense, curves, _DENSE_CELLS), settings)
-        if size > MOST_AUTOMATIC:
-            return size, penalty
+        chosen = choose_separate(domain, subsamples(dense, curves, _DENSE_CELLS), settings)
+        if _is_detailed(chosen.n_basis, chosen.derivative_penalty):
+            return chosen
     if settings.n_basis != "auto":
         _check_mixed(settings.n_basis)
     usable = [reach.usable for reach in reaches]
-    return choose_pooled(
-        domain, subsamples(usable, 600 // min(len(channels), 3), _SPARSE_CELLS), settings
-    )
+    samples = subsamples(usable, 600 // min(len(channels), 3), _SPARSE_CELLS)
+    return Smoothness(*choose_pooled(domain, [_levelled(part)[0] for part in samples], settings))
 
 
 def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
@@ -68,13 +71,14 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
         raise ValueError("the settings must be resolved first")
     size, penalty, pooled = settings.n_basis, settings.penalty, settings.fit == "pooled"
     reach = domain.reach(domain.axis, sample)
-    if pooled and not (size > MOST_AUTOMATIC and _dense(reach).any()):
+    detailed = _is_detailed(size, settings.derivative_penalty) and _dense(domain, reach).any()
+    if pooled and not detailed:
         _check_mixed(size)
         affordable = min(2**19 // size**2, _SPARSE_CELLS // len(domain.axis))
         curves = prefix(sample, reach.usable, int(np.clip(affordable, 400, 4000)))
-        return PooledFitter(
-            domain, domain.basis(size), penalty, learn_prior(domain, size, penalty, curves)
-        )
+        curves, usual_size = _levelled(curves)
+        prior = replace(learn_prior(domain, size, penalty, curves), usual_size=usual_size)
+        return PooledFitter(domain, domain.basis(size), penalty, prior)
     fitter = SeparateFitter(domain, domain.basis(size), penalty, takes_any=pooled)
     if penalty == 0 and not pooled:
         return fitter
@@ -83,33 +87,61 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
         raise InputError("no curve covers enough of the range to be fitted alone; use --fit pooled")
     unbroken = whole & ~fitter.long_gaps(reach)
     curves = prefix(sample, unbroken if 4 * unbroken.sum() >= whole.sum() else whole, 200)
+    curves, usual_size = _levelled(curves)
     squares = LeastSquares(fitter.basis, domain.axis)
     coefficients, failures = squares.solve(curves, penalty)
     fitted = failures < 0
     if not fitted.any():
         return fitter
     residuals = squares.residuals(curves, coefficients)
-    return replace(fitter, prior=Prior.of_fits(coefficients[fitted], residuals[fitted]))
+    prior = Prior.of_fits(coefficients[fitted], residuals[fitted])
+    return replace(fitter, prior=replace(prior, usual_size=usual_size))
 
 
 def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
-    """The first `most` of the wanted curves, less any so wild that it would outweigh the rest."""
+    """Up to `most` of the wanted curves, with none that is dead or would outweigh the rest."""
     if not wanted.any():
         raise InputError("no curve can be smoothed: each is empty, or holds an infinite value")
-    curves = sample[np.flatnonzero(wanted)[:most]]
-    highest = np.median(np.fmax.reduce(curves, axis=1))
-    lowest = np.median(np.fmin.reduce(curves, axis=1))
-    distances = np.fmax.reduce(np.fmax(curves - lowest, highest - curves), axis=1)
-    return np.asarray(curves[distances <= wild_limit(distances)])
+    rows = _in_steady_order(sample, np.flatnonzero(wanted)[:_STEADY_CURVES])
+    curves = sample[rows[: most + most // 4]]
+    highs, lows = np.fmax.reduce(curves, axis=1), np.fmin.reduce(curves, axis=1)
+    distances = np.maximum(highs - np.median(lows), np.median(highs) - lows)
+    jumps = np.fmax.reduce(abs(np.diff(curves, axis=1)), axis=1, initial=0.0)
+    tame = (distances <= wild_limit(distances)) & (jumps <= wild_limit(jumps))
+    dead = (highs == lows) & (np.mean(np.isnan(curves), axis=1) < 1 - _FULL_SHARE)
+    return np.asarray(curves[tame if dead[tame].mean() > 0.5 else tame & ~dead][:most])
+
+
+def _in_steady_order(sample: Floats, rows: Ints) -> Ints:
+    """Dense curves in the order of a hash of their shapes, which no other curve or unit changes."""
+    points = sample[np.ix_(rows, thin(sample.shape[1], 32))]
+    if np.isnan(points).mean() > 1 - _FULL_SHARE:
+        return rows
+    rises = np.nan_to_num(np.diff(points, axis=1))
+    shapes = rises / np.maximum(abs(rises).max(axis=1, keepdims=True), np.finfo(float).tiny)
+    hashes = (shapes @ np.random.default_rng(0).uniform(1, 100, shapes.shape[1]) + 0.5) % 1
+    return rows[np.argsort(hashes.round(6), kind="stable")]
+
+
+def _levelled(curves: Floats) -> tuple[Floats, float | None]:
+    """Curves of very different sizes each at size 1, and their usual size; others as they are."""
+    usual_size = relative_size(curves)
+    return curves if usual_size is None else curves / sizes_of(curves), usual_size
+
+
+def _is_detailed(size: int, derivative_penalty: float) -> bool:
+    """Whether the curves need a closer fit than the mixed-effects spline gives."""
+    return size > MOST_AUTOMATIC or derivative_penalty > 0
 
 
 def _whole(reach: Reach) -> Bools:
     return np.asarray(reach.usable & (shortcomings(reach, True) == 0))
 
 
-def _dense(reach: Reach) -> Bools:
+def _dense(domain: Domain, reach: Reach) -> Bools:
     """The whole curves with many points, if they are common enough to speak for the sample."""
-    dense = _whole(reach) & (reach.count > _DENSE_POINTS)
+    full = reach.count >= max(_FULL_POINTS, _FULL_SHARE * len(domain.axis))
+    dense = _whole(reach) & (full | (reach.count > _DENSE_POINTS))
     return dense if 4 * dense.sum() >= reach.usable.sum() else np.zeros_like(dense)
 
 

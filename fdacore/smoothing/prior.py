@@ -14,6 +14,10 @@ from fdacore.storage.state import State
 # The noise is taken as at least this share of the curves' spread, so that solves stay stable.
 LEAST_NOISE = 1e-5
 _MODES = 10
+# Sizes differ widely if the largest twentieth of the curves are this many times the smallest.
+_WIDE_RATIO = 30
+# Fewer points than this may all lie near 0 by chance, and say little of a curve's size.
+_SIZE_POINTS = 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,12 @@ class Prior(State, tag="prior"):
     mean: Floats
     modes: Floats
     """(modes, functions): the ways in which curves vary, one SD of each over the noise's SD."""
+    usual_size: float | None = None
+    """If set, the law is that of each curve divided by its own size, and this is their median."""
+
+    @property
+    def usual_curve(self) -> Floats:
+        return self.mean * (self.usual_size or 1.0)
 
     @classmethod
     def of_fits(cls, coefficients: Floats, residuals: Floats) -> "Prior":
@@ -37,6 +47,8 @@ class Prior(State, tag="prior"):
 
     def expect(self, basis: Basis, axis: Floats, values: Floats) -> Floats:
         """Each curve's expected coefficients given its points (the best linear predictor)."""
+        sizes = np.ones((1, 1)) if self.usual_size is None else sizes_of(values)
+        values = values / sizes
         shapes = np.ascontiguousarray(Functions(basis, self.modes).at(axis).T)
         usual = Functions(basis, self.mean[None]).at(axis)
         first, size = np.zeros(len(axis), np.intp), len(self.modes)
@@ -45,7 +57,7 @@ class Prior(State, tag="prior"):
             products, sums = normal_equations(first, shapes, size, values[rows] - usual)
             scores = np.linalg.solve(products + np.eye(size), sums[..., None])[..., 0]
             coefficients[rows] = self.mean + scores @ self.modes
-        return coefficients
+        return coefficients * sizes
 
     def bridge(
         self, basis: Basis, axis: Floats, values: Floats, anchors: Floats, reach: float
@@ -67,3 +79,18 @@ class Prior(State, tag="prior"):
             ]
             curve[far] = guess[far] + np.interp(joint[far], points, (curve - guess)[seen])
         return joint, bridged
+
+
+def sizes_of(curves: Floats) -> Floats:
+    """Each curve's mean absolute value, as a column that is safe to divide by."""
+    counts = np.maximum(np.sum(~np.isnan(curves), axis=1), 1)
+    return np.asarray(np.maximum(np.nansum(abs(curves), axis=1) / counts, 1e-300)[:, None])
+
+
+def relative_size(curves: Floats) -> float | None:
+    """The median size, if sizes differ so widely that one law would drown the small curves."""
+    telling = (np.sum(~np.isnan(curves), axis=1) >= _SIZE_POINTS) & (abs(curves) > 0).any(axis=1)
+    if 2 * telling.sum() < len(curves):
+        return None
+    small, usual, large = np.quantile(sizes_of(curves[telling]), [0.05, 0.5, 0.95])
+    return float(usual) if large > _WIDE_RATIO * small else None

@@ -33,6 +33,10 @@ class LeastSquares:
     def residuals(self, values: Floats, coefficients: Floats) -> Floats:
         return np.asarray(kernels.residuals(*self.design, coefficients, values))
 
+    def lifted(self, values: Floats, coefficients: Floats) -> Floats:
+        """The fits, raised wherever they fall below their curve's lowest value. For splines."""
+        return np.asarray(coefficients + kernels.lifts(*self.design, coefficients, values))
+
     def freedoms(self, values: Floats, penalty: float) -> Floats:
         """The effective number of parameters that each curve's fit spends."""
         return np.asarray(kernels.freedoms(*self.design, self._bands(penalty), values))

@@ -11,15 +11,16 @@ from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import spans, thread_map
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.basis import Basis
-from fdacore.smoothing.corrections import Correction, learn_corrections
+from fdacore.smoothing.corrections import Correction, Registration, learn_corrections
 from fdacore.smoothing.domain import Domain, find_domain
-from fdacore.smoothing.fitters import PROBLEMS, Fitter, UndeterminedFitError
+from fdacore.smoothing.faults import RowError, in_channel
+from fdacore.smoothing.fitters import PROBLEMS, Fitter
 from fdacore.smoothing.functions import ROUNDING, Functions, Smoothed
 from fdacore.smoothing.learning import choose, learn_fitter, needs_pooling, prefix
 from fdacore.smoothing.separate import LeastSquares
 from fdacore.storage.state import State
 
-__all__ = ["PROBLEMS", "Fit", "Smoother", "UndeterminedFitError", "fit_smoother", "resolve"]
+__all__ = ["PROBLEMS", "Fit", "Smoother", "common_channels", "fit_smoother", "resolve"]
 
 _BLOCK_CELLS = 2**18
 _REFERENCE_CELLS = 2**21
@@ -30,7 +31,7 @@ class Fit:
     """What smoothing makes of a batch of curves."""
 
     coefficients: Floats
-    """(curves, sets, functions); with finite differences, their projections are sets 1 and 2."""
+    """(curves, sets, functions); derivatives that are not the fit's own are sets 1 and 2."""
     residual: Floats
     """Root mean square error at the observed points, before any correction."""
     coverage: Floats
@@ -40,6 +41,8 @@ class Fit:
     """0 for a usable curve, else an index into `PROBLEMS`; its coefficients are then 0."""
     values: Floats | None
     """If asked for: the corrected values on the training axis's kept ranges, with gaps filled."""
+    shift: Floats | None
+    """Under registration: how much later than the template the curve ran, in the axis's units."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,9 @@ class Smoother(State, tag="smoother"):
     """Curves borrow from the training sample, so one point in range is enough."""
     corrections: tuple[Correction, ...] = ()
     differences: bool = False
+    derivative_penalty: float = 0.0
+    """Above 0, the fit is a close one, and derivatives come from a second fit with this penalty."""
+    logarithm: bool = False
 
     @property
     def domain(self) -> Domain:
@@ -65,9 +71,24 @@ class Smoother(State, tag="smoother"):
         """The training axis inside the kept ranges, less any ends at which no curve had a value."""
         return self.domain.axis
 
-    def apply(self, axis: Floats, values: Floats, keep_values: bool = False) -> Fit:
-        """Smooth curves on any axis. Points outside the model's range are ignored."""
-        axis, values = self.domain.cut(axis, values)
+    @property
+    def is_linear(self) -> bool:
+        """Whether the fit of a complete curve is one matrix times its values."""
+        more = self.corrections or self.differences or self.derivative_penalty or self.logarithm
+        return not (self.pooled or more)
+
+    def measured(self, axis: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The points that a fit reads: those in the model's range, or their logarithms."""
+        return _measured(self.domain, axis, values, self.logarithm)
+
+    def apply(
+        self, axis: Floats, values: Floats, keep_values: bool = False, takes_any: bool = False
+    ) -> Fit:
+        """Smooth curves on any axis. Points outside the model's range are ignored.
+
+        With `takes_any`, the training sample supplies whatever a curve lacks, even all of it.
+        """
+        axis, values = self.measured(axis, values)
         if len(axis) == 0:
             axis, values = self.axis[:1], np.full((len(values), 1), np.nan)
         given = LeastSquares(self.basis, axis)
@@ -75,8 +96,8 @@ class Smoother(State, tag="smoother"):
 
         def smooth(rows: slice) -> Fit:
             try:
-                return self._smooth(given, own, values[rows], keep_values)
-            except UndeterminedFitError as error:
+                return self._smooth(given, own, values[rows], keep_values, takes_any)
+            except RowError as error:
                 error.row += rows.start
                 raise
 
@@ -87,30 +108,54 @@ class Smoother(State, tag="smoother"):
 
     def restore(self, coefficients: Floats, values: Floats | None = None) -> Smoothed:
         """The curves that a `Fit`'s coefficients stand for."""
-        return Smoothed(self.basis, coefficients, self.domain.grid, self.domain.weights, values)
+        domain = self.domain
+        places = domain.untrim(self.axis[None])[0]
+        return Smoothed(self.basis, coefficients, domain.grid, domain.weights, values, places)
 
-    def _smooth(self, given: LeastSquares, own: LeastSquares, values: Floats, keep: bool) -> Fit:
+    def _smooth(
+        self, given: LeastSquares, own: LeastSquares, values: Floats, keep: bool, takes_any: bool
+    ) -> Fit:
         reach = self.domain.reach(given.axis, values)
-        coefficients, problem = self.fitter.fit(given, values, reach)
+        fit = self.fitter.fit_any if takes_any else self.fitter.fit
+        coefficients, problem = fit(given, values, reach)
         usable = problem == 0
+        if self.derivative_penalty and self.domain.period is None:
+            # A close fit swings beside a spike, which would take a load or a count below 0.
+            coefficients[usable] = given.lifted(values[usable], coefficients[usable])
         residual = np.where(usable, given.residuals(values, coefficients), 0.0)
-        sets = [coefficients]
-        if keep or self.corrections or self.differences:
+        sets, shift = [coefficients], None
+        if keep or self.corrections or self.differences or self.derivative_penalty:
             values = self.fill(given.axis, values, coefficients, usable)
             for correction in self.corrections:
-                values = correction.apply(self.domain, values)
+                values[~usable] = 0.0
+                if isinstance(correction, Registration):
+                    shift = np.where(usable, correction.shifts(self.domain, values), 0.0)
+                    values = correction.move(self.domain, values, shift)
+                else:
+                    values = correction.apply(self.domain, values)
             if self.corrections:
                 values[~usable] = 0.0
                 sets = [self.fitter.solve(own, values, usable)[0]]
-            if self.differences:
-                slopes = self.domain.differentiate(values)
-                for differences in slopes, self.domain.differentiate(slopes):
-                    sets.append(self.fitter.solve(own, differences, usable)[0])
+            sets += [
+                self.fitter.solve(own, part, usable)[0] for part in self._derivatives(own, values)
+            ]
         levels = sets[0][:, :1]
         variation = abs(sets[0] - levels * self.basis.constant).max(axis=1)
         flat = usable & (variation <= ROUNDING * abs(levels[:, 0]))
         coefficients, kept = np.stack(sets, axis=1), self.domain.untrim(values) if keep else None
-        return Fit(coefficients, residual, reach.span, flat, problem, kept)
+        return Fit(coefficients, residual, reach.span, flat, problem, kept, shift)
+
+    def _derivatives(self, own: LeastSquares, values: Floats) -> tuple[Floats, ...]:
+        """Slopes and curvatures on the smoother's axis, unless they are the fit's own."""
+        if self.differences:
+            slopes = self.domain.differentiate(values)
+            return slopes, self.domain.differentiate(slopes)
+        if self.derivative_penalty:
+            first = Functions(
+                self.basis, own.solve(values, self.derivative_penalty)[0]
+            ).derivative()
+            return first.at(self.axis), first.derivative().at(self.axis)
+        return ()
 
     def fill(self, axis: Floats, values: Floats, coefficients: Floats, usable: Bools) -> Floats:
         """The values on the smoother's own axis, taken from the fit where they are missing."""
@@ -125,31 +170,78 @@ class Smoother(State, tag="smoother"):
 
 def resolve(axis: Floats, sample: Floats, settings: Smoothing) -> Smoothing:
     """The settings with no "auto" left, for a sample of (curves, channels, points)."""
-    channels = list(sample.swapaxes(0, 1))
+    if "auto" not in (settings.fit, settings.n_basis, settings.penalty):
+        return settings
+    used = common_channels(sample)
+    kept = sample if len(used) == sample.shape[1] else sample[:, used]
+    domain = find_domain(axis, kept.reshape(-1, len(axis)), settings)
+    channels = []
+    for channel in used:
+        with in_channel(channel):
+            channels.append(
+                _measured(domain, axis, sample[:, channel], settings.transform == "log")[1]
+            )
     if settings.fit == "auto":
-        pool = any(needs_pooling(*_cut(axis, channel, settings), settings) for channel in channels)
+        pool = any(needs_pooling(*_cut(domain.axis, part, settings), settings) for part in channels)
         settings = settings.model_copy(update={"fit": "pooled" if pool else "separate"})
     if "auto" not in (settings.n_basis, settings.penalty):
         return settings
-    domain = find_domain(axis, sample.reshape(-1, len(axis)), settings)
-    size, penalty = choose(domain, [domain.cut(axis, channel)[1] for channel in channels], settings)
-    return settings.model_copy(update={"n_basis": size, "penalty": penalty})
+    chosen = choose(domain, channels, settings)
+    slopes = settings.derivative_penalty or chosen.derivative_penalty
+    return settings.model_copy(update=chosen._replace(derivative_penalty=slopes)._asdict())
+
+
+def common_channels(sample: Floats) -> list[int]:
+    """The channels that vary along the axis, in at least half as many curves as the commonest."""
+    if sample.shape[1] == 1:
+        return [0]
+    seen = ~np.isnan(sample)
+    curves = np.where(seen.any(axis=0).sum(axis=1) > 1, seen.any(axis=2).sum(axis=0), 0)
+    return [int(channel) for channel in np.flatnonzero(2 * curves >= curves.max())]
 
 
 def fit_smoother(axis: Floats, sample: Floats, resolved: Smoothing) -> Smoother:
     """Learn the smoother of one channel from a sample of (curves, points)."""
-    domain, sample = _cut(axis, sample, resolved)
+    domain, logarithm = find_domain(axis, sample, resolved), resolved.transform == "log"
+    sample = _measured(domain, axis, sample, logarithm)[1]
     smoother = Smoother(learn_fitter(domain, sample, resolved), resolved.fit == "pooled")
-    if resolved.baseline or resolved.registration or resolved.scatter:
+    if (
+        resolved.baseline
+        or resolved.registration
+        or resolved.scatter
+        or resolved.transform == "area"
+    ):
         most = int(np.clip(_REFERENCE_CELLS // len(domain.axis), 100, 2000))
         curves = prefix(sample, domain.reach(domain.axis, sample).usable, most)
         fit = smoother.apply(domain.axis, curves)
         values = smoother.fill(domain.axis, curves, fit.coefficients[:, 0], fit.problem == 0)
         values = prefix(values, fit.problem == 0, most)
         smoother = replace(smoother, corrections=learn_corrections(domain, values, resolved))
-    return replace(smoother, differences=resolved.derivatives == "differences")
+    return replace(
+        smoother,
+        differences=resolved.derivatives == "differences",
+        derivative_penalty=resolved.derivative_penalty,
+        logarithm=logarithm,
+    )
 
 
 def _cut(axis: Floats, sample: Floats, settings: Smoothing) -> tuple[Domain, Floats]:
     domain = find_domain(axis, sample, settings)
     return domain, domain.cut(axis, sample)[1]
+
+
+def _measured(
+    domain: Domain, axis: Floats, values: Floats, logarithm: bool
+) -> tuple[Floats, Floats]:
+    axis, values = domain.cut(axis, values)
+    if not logarithm:
+        return axis, values
+    if (faulty := values <= 0).any():
+        row, point = np.unravel_index(faulty.argmax(), faulty.shape)
+        raise RowError(
+            f"is {values[row, point]:g} at {axis[point]:g}, but --transform log needs values above"
+            " 0. Leave it out, keep that part of the axis out with --range, or add a constant to"
+            " the data.",
+            int(row),
+        )
+    return axis, np.log(values)

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, fields
 
 import numpy as np
 import xarray as xr
 
-from fdacore.compute.arrays import Floats
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import thread_map
 from fdacore.errors import CurveError, InputError
 from fdacore.reading.curves import LARGEST_VALUE, axis_name, axis_values
 from fdacore.settings.tree import SmoothPart
-from fdacore.smoothing.fitters import UndeterminedFitError
+from fdacore.smoothing.faults import RowError, in_channel
 from fdacore.smoothing.functions import Smoothed
-from fdacore.smoothing.smoother import PROBLEMS, Smoother, fit_smoother
+from fdacore.smoothing.smoother import PROBLEMS, Fit, Smoother, common_channels, fit_smoother
 from fdacore.steps.base import Batch, Step
 
 
@@ -31,14 +30,22 @@ class SmoothStep(Step, tag="smooth-step"):
     keep_values: bool
     axis_calendar: str = ""
     """Set if the axis counts days from a date."""
+    left_out: tuple[str, ...] = ()
+    """The training data's other channels, which too few curves have."""
+    fills_channels: bool = False
+    """One usable channel makes a curve usable, and the training sample supplies the others."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
-        axis, signal = axis_values(batch.data), self._own_channels(batch.data)
-        with locating_rows(batch):
-            fits = [
-                smoother.apply(axis, signal[:, channel], self.keep_values)
-                for channel, smoother in enumerate(self.smoothers)
-            ]
+        batch = Batch(self.narrowed(batch.data))
+        axis, signal = axis_values(batch.data), batch.data["signal"].to_numpy()
+        fits = [self._fit(batch, channel) for channel in range(len(self.smoothers))]
+        if self.fills_channels:
+            usable = np.any([fit.problem == 0 for fit in fits], axis=0)
+            for channel, fit in enumerate(fits):
+                if (lacking := usable & (fit.problem > 0)).any():
+                    _overwrite(
+                        fit, lacking, self._fit(batch.take(lacking), channel, takes_any=True)
+                    )
 
         def stacked(part: str) -> Floats:
             return np.stack([getattr(fit, part) for fit in fits], axis=1)
@@ -49,24 +56,44 @@ class SmoothStep(Step, tag="smooth-step"):
             "coverage": ("curve", stacked("coverage").mean(axis=1)),
             "flat": ("curve", stacked("flat").all(axis=1).astype(np.int8)),
             "problem": ("curve", stacked("problem").max(axis=1)),
+            **self._visit_counts(axis, signal),
         }
+        if fits[0].shift is not None:
+            variables["shift"] = (("curve", "channel"), stacked("shift"))
         if self.keep_values:
             variables["values"] = (("curve", "channel", "point"), stacked("values"))
         return xr.Dataset(variables)
 
-    def _own_channels(self, curves: xr.Dataset) -> Floats:
-        """The signal in the model's order of channels, if it is the model's kind of signal."""
-        name = axis_name(curves)
-        units = curves[name].attrs.get("units", "")
+    def _fit(self, batch: Batch, channel: int, takes_any: bool = False) -> Fit:
+        axis, values = axis_values(batch.data), batch.data["signal"].to_numpy()[:, channel]
+        with locating_rows(batch), in_channel(channel):
+            return self.smoothers[channel].apply(axis, values, self.keep_values, takes_any)
+
+    def _visit_counts(self, axis: Floats, signal: Floats) -> dict[str, tuple[str, Floats | Ints]]:
+        seen = np.zeros((len(signal), len(axis)), bool)
+        for channel, smoother in enumerate(self.smoothers):
+            seen |= ~np.isnan(signal[:, channel]) & smoother.domain.holds(axis)
+        counts = seen.sum(axis=1, dtype=np.int32)
+        first, last = axis[seen.argmax(axis=1)], axis[::-1][seen[:, ::-1].argmax(axis=1)]
+        return {
+            "visits": ("curve", counts),
+            "first_visit": ("curve", np.where(counts > 0, first, np.nan)),
+            "last_visit": ("curve", np.where(counts > 0, last, np.nan)),
+        }
+
+    def narrowed(self, data: xr.Dataset) -> xr.Dataset:
+        """The model's channels in the model's order, if this is the model's kind of signal."""
+        name = axis_name(data)
+        units = data[name].attrs.get("units", "")
         for found, own, unknown in ((name, self.axis_name, "x"), (units, self.axis_units, "")):
             if unknown not in (found, own) and found != own:
                 raise InputError(
                     f"These curves' axis is in '{found}', but the model's is in '{own}'."
                     " Convert the axis, or train a model on curves like these."
                 )
-        channels, signal = curves["channel"].to_numpy().tolist(), curves["signal"].to_numpy()
+        channels = data["channel"].to_numpy().tolist()
         if channels == list(self.channels) or len(channels) == len(self.channels) == 1:
-            return signal
+            return data
         if len(self.channels) == 1 and self.channels[0] not in channels:
             raise InputError(
                 f"The model takes one channel, but these curves have {', '.join(channels)}. Pick"
@@ -77,26 +104,30 @@ class SmoothStep(Step, tag="smooth-step"):
                 f"The model needs the channels {', '.join(self.channels)}, but these curves have"
                 f" {', '.join(channels)}. Add or rename the channels."
             )
-        return signal[:, [channels.index(channel) for channel in self.channels]]
+        return data.isel(channel=[channels.index(channel) for channel in self.channels])
 
 
 def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
     axis, signal = axis_values(sample.data), sample.data["signal"].to_numpy()
     if 0 < np.fmax.reduce(np.abs(signal[:100]), axis=None) < 1 / LARGEST_VALUE:
         raise InputError(f"The values lie within ±{1 / LARGEST_VALUE:g}. Rescale them.")
-    with locating_rows(sample):
-        smoothers = thread_map(
-            partial(fit_smoother, axis, resolved=part.smoothing), signal.swapaxes(0, 1)
-        )
+
+    def learn(channel: int) -> Smoother:
+        with locating_rows(sample), in_channel(channel):
+            return fit_smoother(axis, signal[:, channel], part.smoothing)
+
+    used, channels = common_channels(signal), sample.data["channel"].to_numpy().tolist()
     name = axis_name(sample.data)
     return SmoothStep(
-        tuple(smoothers),
-        tuple(sample.data["channel"].to_numpy().tolist()),
+        tuple(thread_map(learn, used)),
+        tuple(channels[channel] for channel in used),
         axis,
         name,
         sample.data[name].attrs.get("units", ""),
         part.keep_values,
         sample.data[name].attrs.get("calendar", ""),
+        left_out=tuple(name for channel, name in enumerate(channels) if channel not in used),
+        fills_channels=len(used) > 1,
     )
 
 
@@ -123,5 +154,13 @@ def locating_rows(batch: Batch) -> Iterator[None]:
     """Turn a faulty curve's place in the batch into its row of the input."""
     try:
         yield
-    except UndeterminedFitError as error:
-        raise CurveError(int(batch.data["curve"][error.row]), str(error)) from None
+    except RowError as error:
+        channels = batch.data["channel"].to_numpy()
+        where = f"in channel {channels[error.channel]} " if len(channels) > 1 else ""
+        raise CurveError(int(batch.data["curve"][error.row]), f"{where}{error}") from None
+
+
+def _overwrite(fit: Fit, rows: Bools, other: Fit) -> None:
+    for field in fields(Fit):
+        if (column := getattr(fit, field.name)) is not None:
+            column[rows] = getattr(other, field.name)

@@ -62,6 +62,11 @@ _TAGS_OF_1 = {
 }
 # By tag, the numbers that format 1 left in the code.
 _CONSTANTS_OF_1: dict[str, dict[str, Any]] = {
+    "domain": {"grid_points": 512},
+    "separate-fit": {"least_span": 0.9, "widest_gap": 0.25, "free_spans": 1.5},
+    "pooled-fit": {"least_span": 0.9, "widest_gap": 0.25},
+    "baseline": {"most_splines": 7, "rounds": 30},
+    "registration": {"holds_ends": True, "furthest": 0.25},
     "profile-view": {"blur_widths": (1, 3, 9)},
     "neighbour-vote": {"n_voters": 8},
     "neighbours": {"n_voters": 10},

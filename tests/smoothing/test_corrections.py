@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from fdacore.smoothing.faults import RowError
 from fdacore.smoothing.smoother import Smoother
 
 AXIS = np.linspace(0, 100, 201)
@@ -84,3 +85,40 @@ def test_a_saved_smoother_treats_one_curve_as_training_did(smooth, waves, option
     loaded = Smoother.from_dataset(xr.load_dataset(tmp_path / "smoother.nc"))
     alone = loaded.apply(waves.axis, waves.noisy[[7]])
     np.testing.assert_allclose(alone.coefficients[0], result.fit.coefficients[7], atol=1e-9)
+
+
+def test_registration_reports_each_shift(smooth):
+    shifts = np.linspace(-10, 10, 21)
+    fit = smooth(AXIS, peak(50 + shifts[:, None], 4), registration=True).fit
+    np.testing.assert_allclose(fit.shift, shifts, atol=0.05)
+
+
+def test_ends_that_a_shift_leaves_bare_keep_their_slope(smooth):
+    times = AXIS - np.linspace(-8, 8, 21)[:, None]
+    result = smooth(AXIS, times / 50 + np.tanh((times - 50) / 5), registration=True)
+    assert np.ptp(result.fit.shift) > 14
+    np.testing.assert_allclose(result.at([2, 98], order=1), 1 / 50, rtol=0.2)
+
+
+def test_log_transform_equals_smoothing_the_logarithms(smooth, waves):
+    logged = smooth(waves.axis, np.exp(waves.noisy), transform="log")
+    np.testing.assert_allclose(logged.at(), smooth(waves.axis, waves.noisy).at(), atol=1e-9)
+
+
+def test_area_transform_gives_each_curve_an_integral_of_one(smooth):
+    values = np.outer([1, 20, 300, 0], peak(40, 5))
+    values[1, 70:75] = np.nan
+    result = smooth(AXIS, values, transform="area")
+    np.testing.assert_allclose(
+        result.at()[:3] * 5 * np.sqrt(2 * np.pi), [peak(40, 5)] * 3, atol=0.01
+    )
+    assert result.fit.flat[3]
+
+
+@pytest.mark.parametrize(("transform", "words"), [("log", "is -1 at 0,"), ("area", "area of -100")])
+def test_a_transform_names_the_curve_that_it_cannot_take(smooth, transform, words):
+    values = 1 + np.outer(np.arange(8), peak(40))
+    values[5] = -1
+    with pytest.raises(RowError, match=f"{words}.*--transform {transform}") as caught:
+        smooth(AXIS, values, transform=transform)
+    assert caught.value.row == 5

@@ -8,8 +8,9 @@ from scipy.interpolate import BSpline
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.smoothing.basis import BSplines
+from fdacore.smoothing.faults import UndeterminedFitError
 from fdacore.smoothing.separate import LeastSquares
-from fdacore.smoothing.smoother import PROBLEMS, UndeterminedFitError, fit_smoother, resolve
+from fdacore.smoothing.smoother import PROBLEMS, fit_smoother, resolve
 
 
 @pytest.mark.parametrize("missing", [0, 0.1, 0.7])
