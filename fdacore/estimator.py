@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,10 +21,13 @@ from fdacore.compute.threads import spans, thread_map
 from fdacore.errors import CurveError, InputError
 from fdacore.reading.curves import as_curves, axis_name, bare_signal
 from fdacore.reading.summary import Summary
-from fdacore.results.assignments import assignments
+from fdacore.results.assignments import assignments_with_columns
+from fdacore.results.centres import centres_table, cluster_means
+from fdacore.results.clusters import clusters_table, medoid_places
 from fdacore.results.columns import columns_of
 from fdacore.results.dataset import per_curve, per_model
-from fdacore.results.metrics import count_curves, describe_fit
+from fdacore.results.findings import findings_of
+from fdacore.results.scan import scan_in_memory
 from fdacore.settings.options import make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
@@ -48,8 +52,9 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     row, with NaN for gaps. `options` holds any other setting by its command-line name, such as
     `{"basis": "fourier", "map_shape": "8x8"}`.
 
-    After `fit`: `labels_`, `n_clusters_`, `view_`, `method_`, `assignments_` (as assignments.csv),
-    `metrics_` (as metrics.json) and `result_` (as result.nc).
+    After `fit`: `labels_`, `n_clusters_`, `view_`, `method_`, `cluster_centers_` (the means of the
+    measured values), `medoids_` (their ids) and, like the files of those names, `assignments_`,
+    `centres_`, `clusters_`, `metrics_` and `result_`.
     """
 
     def __init__(
@@ -83,17 +88,34 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self._adopt(model)
         if len(sample) == len(whole):
             computed = self.sample_.data.sortby("curve").drop_vars(list(whole.data.variables))
-            self.result_ = per_curve(computed, columns_of(curves))
+            result = per_curve(computed, columns_of(curves))
         else:
-            self.result_ = self._compute(curves)
-        self.result_ = per_model(model).assign(self.result_)
+            result = self._compute(curves)
+        self.signal_, self.result_ = whole.data, per_model(model).assign(result)
+        self.findings_ = scan_in_memory(model, whole.data, result, sample.data["curve"].to_numpy())
         self.labels_ = self.result_["cluster"].to_numpy().astype(np.int64)
-        self.metrics_ = count_curves(model, self.result_) | describe_fit(model, self.sample_)
+        self.metrics_ = dict(self.findings_.metrics)
         return self
 
     @property
     def assignments_(self) -> pd.DataFrame:
-        return assignments(self.result_)
+        return assignments_with_columns(self.result_, self.model_)
+
+    @property
+    def cluster_centers_(self) -> xr.DataArray:
+        return cluster_means(self.findings_.centres)
+
+    @property
+    def medoids_(self) -> NDArray[np.str_]:
+        return np.array(self.findings_.variable("id")[medoid_places(self.findings_)], str)
+
+    @property
+    def centres_(self) -> pd.DataFrame:
+        return centres_table(self.findings_.centres)
+
+    @property
+    def clusters_(self) -> pd.DataFrame:
+        return clusters_table(findings_of(self))
 
     def predict(self, X: Any) -> Ints:
         """Each curve's cluster, or -1 for a curve that cannot be used."""
@@ -101,7 +123,7 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def assign(self, X: Any) -> pd.DataFrame:
         """Each curve's cluster, map unit, confidence and flags."""
-        return assignments(self._apply(X))
+        return assignments_with_columns(self._apply(X), self.model_)
 
     def posterior(self, X: Any) -> Floats:
         """Each curve's probability of each cluster, under a mixture method."""
@@ -119,7 +141,6 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         """The page that a run writes. `label` and `targets` name columns of the fitted curves."""
         # Imported here, so that a fit does not wait for matplotlib.
-        from fdacore.figures.findings import findings_of
         from fdacore.report.run import run_report
 
         Path(path).write_bytes(run_report(findings_of(self, label, targets)).html)

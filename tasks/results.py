@@ -17,32 +17,50 @@ class Results(Handle):
     metrics: dict[str, Any]
 
 
+class Evaluated(Results):
+    findings: tuple[StoredFile, StoredFile]
+    """All that the report needs, so that it makes no pass over the curves."""
+
+
 @step_task
-def evaluate(curves: Ingested, steps: list[StoredFile], asked: Settings, choice: Choice) -> Results:
-    from fdacore.results.metrics import describe_fit
+def evaluate(
+    curves: Ingested, steps: list[StoredFile], asked: Settings, choice: Choice
+) -> Evaluated:
+    from fdacore.results.centres import centres_table
+    from fdacore.results.clusters import clusters_table
+    from fdacore.results.scan import Scan
     from fdacore.steps.model import Model
-    from fdacore.tasks.resultfiles import write_results
+    from fdacore.tasks.resultfiles import store_findings, store_table, write_results
     from fdacore.tasks.stepfiles import StepFiles
 
-    files = StepFiles(steps)
+    files = StepFiles([curves.signal, *steps])
     model = Model(asked, choice, files.steps, curves.summary.for_new_files)
     with storing() as saved:
         model.save(saved.path)
-    computed = (files.read(span).data for span in files.spans)
-    written, metrics = write_results(model, computed, curves, asked.reading)
-    metrics |= describe_fit(model, files.sample())
-    return Results(files=written | {"model.nc": saved.file}, metrics=metrics)
+    chunks = (files.read(span).data for span in files.spans)
+    scan = Scan(model, files.plan["row"].to_numpy())
+    written, assigned = write_results(model, chunks, curves, asked.reading, scan)
+    found = scan.findings(assigned)
+    written["model.nc"] = saved.file
+    written["centres.csv"] = store_table(centres_table(found.centres))
+    written["clusters.csv"] = store_table(clusters_table(found))
+    metrics = {**found.metrics, "read": curves.summary.lines()}
+    return Evaluated(files=written, metrics=metrics, findings=store_findings(found))
 
 
 @step_task
 def assign(curves: Ingested, model_file: StoredFile, reading: Reading) -> Results:
+    from fdacore.results.assigned import score_assigned
+    from fdacore.results.metrics import count_curves
     from fdacore.steps.model import Model
     from fdacore.tasks.resultfiles import write_results
     from fdacore.tasks.stepfiles import StepFiles
 
     model = Model.load(model_file.path)
     computed = StepFiles([curves.signal]).map(model.apply)
-    written, metrics = write_results(model, computed, curves, reading)
+    written, assigned = write_results(model, computed, curves, reading)
+    metrics = count_curves(model, assigned) | score_assigned(assigned)
+    metrics["read"] = curves.summary.lines()
     if not any(metrics["sizes"]):
         axis = model.smooth.axis
         raise InputError(

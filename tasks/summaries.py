@@ -4,27 +4,33 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fdacore.errors import counted, listed
+from fdacore.results import verdict
+from fdacore.results.text import number
 from fdacore.settings.methods import METHODS
 
 
 def summary(metrics: Mapping[str, Any]) -> Iterator[str]:
-    yield from metrics["read"]
-    yield ""
-    method = METHODS[metrics["method"]].description
-    if metrics["k"] == 1:
-        yield (
-            "One cluster: no clear groups."
-            if metrics.get("choice", {}).get("k_evidence")
-            else "One cluster."
-        )
-    else:
-        sizes = listed([f"{size:,}" for size in metrics["sizes"]], 20)
-        yield f"{metrics['k']} clusters, of sizes {sizes}, by {method}."
-    yield f"The curves were compared on {metrics['view_in_words']}."
+    yield f"{verdict.headline(metrics)}. {verdict.meaning(metrics)}".strip()
+    yield from ("", *metrics["read"], "")
+    method = METHODS[metrics["method"]]
+    if metrics["k"] > 1:
+        sizes = listed([f"{metrics['sizes'][own]:,}" for own in metrics["clusters"]], 20)
+        yield f"{metrics['k']} clusters, of sizes {sizes}, by {method.description}."
+    if guide := metrics.get("guide"):
+        yield f"Their classes: {listed(guide['names'], 20)}."
+    if not method.fits_step:
+        yield f"The curves were compared on {metrics['view_in_words']}."
     yield f"Recipe: {metrics['recipe']}"
     if "stability" in metrics and metrics["k"] > 1:
         low, high = min(metrics["stability"]), max(metrics["stability"])
-        yield f"Stability of the clusters: {low:.2f} to {high:.2f} (1 is best)."
+        what = "Stability of the clusters"
+        if metrics["verdict"] == "segments":
+            what = "How well the same slices come back"
+        yield f"{what}: {low:.2f} to {high:.2f} (1 is best)."
+        yield verdict.explained(metrics)
+    if fit := metrics.get("mixture"):
+        entropy = "" if fit["entropy"] is None else f", entropy {fit['entropy']:.2f}"
+        yield f"Log-likelihood {fit['log_likelihood']:,.1f}, BIC {fit['bic']:,.1f}{entropy}."
     if other := metrics.get("choice", {}).get("alternative"):
         yield f"A different grouping, on {other['view_in_words']}: {other['options']}"
     yield from _notes(metrics)
@@ -43,7 +49,7 @@ def comparison_summary(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 
 def reproduction_summary(metrics: Mapping[str, Any]) -> Iterator[str]:
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in metrics["verdicts"].items())
+    verdicts = ", ".join(f"{count} {word}" for word, count in metrics["verdicts"].items())
     yield f"Published rows: {verdicts}. reproduction.md has the tables and the causes."
     if metrics["skipped"]:
         yield f"Skipped, since --data did not supply them: {', '.join(metrics['skipped'])}."
@@ -63,6 +69,7 @@ def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
     usable = metrics["n_curves"] - sum(metrics["unusable"].values())
     if (fitted := metrics.get("curves_used", {}).get("fit", usable)) < usable:
         yield f"Fitted on a random sample of {fitted:,} curves, then applied to all."
+    yield from verdict.cautions(metrics)
     for reason, count in metrics["unusable"].items():
         yield f"{counted(count, 'curve')} got cluster -1: {reason}."
     if flagged := [
@@ -79,5 +86,5 @@ def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
             + "."
         )
     errors = metrics.get("target_rmse", {})
-    if known := [f"{name} {error:.3g}" for name, error in errors.items() if error is not None]:
+    if known := [f"{name} {number(error)}" for name, error in errors.items() if error is not None]:
         yield f"RMS error of each target about its cluster's mean: {', '.join(known)}."

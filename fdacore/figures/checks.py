@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from fdacore.errors import InputError
-from fdacore.figures.findings import Fitted, findings_of
-from fdacore.figures.marks import legend
+from fdacore.figures.marks import ESTIMATE, legend
 from fdacore.figures.sheet import Sheet
-from fdacore.figures.style import FAINT, INK, MUTED, shortened
+from fdacore.figures.style import FAINT, INK, MUTED
+from fdacore.results.findings import Fitted, findings_of
+from fdacore.results.text import number, shortened
 
 
 def k_evidence(model: Fitted) -> Sheet:
@@ -26,28 +27,27 @@ def k_evidence(model: Fitted) -> Sheet:
     return sheet
 
 
-def smoothing(model: Fitted) -> Sheet:
+def smoothing(model: Fitted, channel: str | None = None) -> Sheet:
     """The measured points and their smoothed curve, for the median and the largest error."""
     found = findings_of(model)
-    sheet = Sheet(2 * len(found.channels))
-    for channel in found.channels:
-        measured = channel.measured
-        errors = found.column("residual")[:, channel.index]
-        order = np.argsort(errors, kind="stable")
-        x = np.union1d(measured.x, np.linspace(measured.x[0], measured.x[-1], 200))
-        x = channel.smoother.domain.cut(x, x)[0]
-        for title, row in (("Typical fit", order[len(order) // 2]), ("Worst fit", order[-1])):
-            axes = measured.panel(
-                sheet, channel.titled(f"{title}: {shortened(found.ids[row], 20)}")
-            )
-            values = measured.values[row]
-            size = 5 if np.isfinite(values).sum() < 40 else 3
-            axes.plot(
-                measured.x, values, "o", ms=size, color=MUTED, alpha=0.5, mew=0, label="measured"
-            )
-            fit = replace(channel.fits, coefficients=channel.fits.coefficients[[row]])
-            axes.plot(
-                x, fit.at(x)[0], color=INK, lw=1.2, label=f"smoothed, error {errors[row]:.2g}"
-            )
-            legend(axes)
+    shown, sheet = found.channel(channel), Sheet(2)
+    measured, errors = shown.measured, found.variable("residual")[:, shown.index]
+    n_values = (~np.isnan(measured.values)).sum(axis=1)
+    # Any line fits a curve of one or two points.
+    rows = np.flatnonzero(n_values >= min(3, n_values.max()))
+    order = rows[np.argsort(errors[rows], kind="stable")]
+    plain = replace(shown.smoother, corrections=())
+    for title, row in (("Typical fit", order[len(order) // 2]), ("Worst fit", order[-1])):
+        title = shown.titled(f"{title}: {shortened(found.names[row], 28)}")
+        axes, values = sheet.curve_panel(title, measured), measured.values[row]
+        size = 5 if n_values[row] < 40 else 3
+        axes.plot(measured.x, values, "o", ms=size, color=MUTED, alpha=0.5, mew=0, label="measured")
+        own = measured.x[~np.isnan(values)]
+        x = np.union1d(own, np.linspace(own[0], own[-1], 200))
+        x = plain.domain.cut(x, x)[0]
+        fit = plain.restore(plain.apply(measured.x, values[None]).coefficients).derivative(0)
+        style, label = ESTIMATE if found.is_sparse else "-", f"fit, error {number(errors[row], 2)}"
+        fitted = np.exp(fit.at(x)[0]) if plain.logarithm else fit.at(x)[0]
+        axes.plot(x, fitted, color=INK, lw=1.2, linestyle=style, label=label)
+        legend(axes)
     return sheet

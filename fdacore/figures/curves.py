@@ -3,124 +3,159 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from fdacore.compute.arrays import Floats
-from fdacore.errors import counted
-from fdacore.figures.channels import COMPONENTS, Channel, Difference, Lines
-from fdacore.figures.findings import Findings, Fitted, findings_of
-from fdacore.figures.marks import corner_note, legend, numbered_dots, numbered_lines, thin_lines
+from fdacore.errors import InputError, counted, listed
+from fdacore.figures.marks import (
+    ESTIMATE,
+    band,
+    corner_note,
+    legend,
+    numbered_lines,
+    thin_lines,
+)
+from fdacore.figures.principal import scores_panel
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
+from fdacore.results.centres import quantiles
+from fdacore.results.channels import Channel, Difference
+from fdacore.results.findings import Findings, Fitted, findings_of
+from fdacore.results.lookup import with_curve
+from fdacore.results.text import shortened
 
-SHOWN_MEMBERS = 40
-_MOST_PANELS = 80
-_MOST_BANDS = 6
+SHOWN_MEMBERS = 30
+MOST_BANDS = 6
+_BAND = ("low", "median", "high")
 
 
 def overview(model: Fitted) -> Sheet:
-    """Each cluster's median and middle half, in the original units and in the view."""
+    """Each cluster's median and 10-90% band in each channel, and the curves as compared."""
     found = findings_of(model)
-    forms = _forms(found.channels)
-    sheet = Sheet(len(forms))
-    for title, lines, _ in forms:
-        if lines.scale.name == COMPONENTS:
-            axes = sheet.panel(title, "first way of differing", "second way of differing")
-            numbered_dots(axes, lines.values[:, :2], found.drawn)
-            continue
-        axes, medians = lines.panel(sheet, title), {}
-        for cluster in found.drawn:
-            values = lines.values[found.members[cluster]]
-            low, medians[cluster], high = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
-            if len(found.members) <= _MOST_BANDS:
-                axes.fill_between(lines.x, low, high, color=colour(cluster), alpha=0.2, lw=0)
+    lead, *others = found.channels
+    scattered = shows_scores(found)
+    sheet = Sheet(len(found.channels) + (scattered or lead.compared is not None))
+    _centres_panel(sheet, found, lead)
+    if scattered:
+        scores_panel(sheet, found, "As compared", found.sample.features)
+    elif (lines := lead.compared) is not None:
+        axes, medians = sheet.curve_panel(lead.titled("As compared"), lines), {}
+        for cluster, rows in found.drawn.items():
+            low, medians[cluster], high = quantiles(lines.values[rows], (0.1, 0.5, 0.9))
+            if len(found.members) <= MOST_BANDS:
+                band(axes, lines.x, low, high, colour(cluster))
         numbered_lines(axes, lines.x, medians)
+    for channel in others:
+        _centres_panel(sheet, found, channel)
     return sheet
 
 
-def clusters(model: Fitted) -> Sheet:
-    """Each cluster's curves, median and 10-90% band, in the original units and in the view."""
+def shows_scores(found: Findings) -> bool:
+    """Whether the overview has a dot for each curve, since it has no curves as compared."""
+    compared = found.channels[0].compared
+    return compared is None and not found.is_sparse and len(found.members) > 1
+
+
+def clusters(model: Fitted, channel: str | None = None) -> Sheet:
+    """Each cluster's measured curves, median and 10-90% band."""
     found = findings_of(model)
-    numbers = list(found.drawn)
-    forms = _forms(found.channels[: _MOST_PANELS // (2 * len(numbers))])
-    sheet = Sheet(len(numbers) * len(forms), (PANEL[0], 2.6))
-    shared = [
-        (np.median(lines.values, axis=0), _limits(found, lines, traces))
-        for _, lines, traces in forms
-    ]
-    for cluster in numbers:
-        rows, own = found.members[cluster], colour(cluster)
-        for (title, lines, traces), (overall, limits) in zip(forms, shared, strict=True):
-            axes = lines.panel(sheet, f"Cluster {cluster}: {title[0].lower()}{title[1:]}")
-            low, median, high = np.quantile(lines.values[rows], [0.1, 0.5, 0.9], axis=0)
-            axes.fill_between(lines.x, low, high, color=own, alpha=0.16, lw=0)
-            thin_lines(axes, traces.x, traces.values[rows[:SHOWN_MEMBERS]], own)
-            axes.plot(lines.x, median, color="white", lw=3.6, alpha=0.8)
-            axes.plot(lines.x, median, color=own, lw=2)
-            if len(found.members) > 1:
-                axes.plot(lines.x, overall, color=INK, lw=1, dashes=(3, 2))
-            axes.set_ylim(limits)
-            corner_note(axes, counted(found.metrics["sizes"][cluster], "curve"))
+    shown = found.channel(channel)
+    measured, overall = shown.measured, shown.measured_difference.overall
+    sheet = Sheet(len(found.drawn), (PANEL[0], 2.6))
+    some = {
+        cluster: measured.values[rows[shown.has_values[rows]][:SHOWN_MEMBERS]]
+        for cluster, rows in found.drawn.items()
+    }
+    # One range for all clusters, which a few wild curves do not stretch.
+    edges = [quantiles(values.ravel(), (0.01, 0.99)) for values in some.values()]
+    edges += [shown.centre(statistic).values.ravel() for statistic in _BAND]
+    low, high = quantiles(np.concatenate(edges), (0, 1))
+    margin = 0.12 * (high - low) or 0.1 * abs(high) or 1.0
+    for cluster, values in some.items():
+        axes = sheet.curve_panel(shown.titled(found.cluster_title(cluster)), measured)
+        thin_lines(axes, measured.x, values, colour(cluster), dotted=found.is_sparse)
+        _centre(axes, found, shown, cluster)
+        if len(found.members) > 1:
+            axes.plot(shown.centre("mean").x, overall, color=INK, lw=1, dashes=(1, 2))
+        axes.set_ylim(low - margin, high + margin)
+        corner_note(axes, counted(found.metrics["sizes"][cluster], "curve"))
+    return sheet
+
+
+def curve(model: Fitted, id: str, **columns: object) -> Sheet:
+    """One curve over its cluster's band. `columns` pick among curves that share an id."""
+    found, place = with_curve(model, str(id), columns)
+    sheet, kept = Sheet(len(found.channels)), found.kept.isel(curve=place)
+    cluster = int(kept["cluster"])
+    if cluster < 0:
+        raise InputError(f"Curve {id!r} is in no cluster: {found.listing['reason'][place]}.")
+    for channel in found.channels:
+        title = channel.titled(shortened(found.names[place], 40))
+        axes = sheet.curve_panel(title, channel.measured)
+        _centre(axes, found, channel, cluster)
+        values = found.signal.to_numpy()[[place], channel.index]
+        thin_lines(axes, channel.measured.x, values, INK, 1, found.is_sparse, width=1.2)
+        if kept.get("deviation_channel", -1) == channel.index:
+            axes.axvline(float(kept["deviation_at"]), color=HIGHLIGHT, lw=9, zorder=0)
+        flags = found.listing["flags"][place].replace("_outlier", "").split()
+        note = [f"cluster {cluster}", f"confidence {float(kept['confidence']):.2f}", *flags]
+        corner_note(axes, listed(note))
     return sheet
 
 
 def differences(model: Fitted) -> Sheet:
-    """Each cluster's mean against the mean of all, and the variation that the clusters explain."""
+    """Each cluster's mean against the mean of all, and the variance that the clusters explain."""
     found = findings_of(model)
-    rows = [(channel, "", channel.difference) for channel in found.channels]
-    if fine := found.channels[0].fine_difference:
-        rows.insert(1, (found.channels[0], " in curvature", fine))
-    sheet = Sheet(2 * len(rows))
-    for channel, form, gaps in rows:
-        lines = gaps.lines
-        axes = lines.panel(sheet, channel.titled(f"Gap from the mean{form}"))
-        _highlight(axes, gaps)
-        axes.axhline(0, color=MUTED, lw=0.8)
-        numbered_lines(axes, lines.x, {n: gaps.offsets[n] for n in found.drawn})
+    lead = found.channels[0]
+    others = [own for own in (lead.compared_difference, lead.curvature_difference) if own]
+    sheet = Sheet(2 + len(others))
+    gaps = lead.measured_difference
+    _gap_panel(sheet, found, lead.titled("Gap from the mean"), gaps)
 
-        axes = lines.panel(sheet, channel.titled(f"Variation{form} along the axis"))
-        _highlight(axes, gaps)
-        top = gaps.total.max() or 1.0
-        axes.fill_between(lines.x, gaps.total / top, color=FAINT, lw=0, label="within clusters")
-        axes.fill_between(lines.x, gaps.between / top, color=MUTED, lw=0, label="between clusters")
-        axes.set(ylim=(0, 1.3), yticks=[0, 0.5, 1], ylabel="variance (highest = 1)")
-        _mark_peak(axes, gaps, gaps.between[gaps.peak] / top)
-        legend(axes)
+    axes = sheet.curve_panel(lead.titled("Variance along the axis"), gaps.means)
+    _highlight(axes, gaps)
+    x, top = gaps.means.x, np.nan_to_num(gaps.total).max() or 1.0
+    axes.fill_between(x, gaps.total / top, color=FAINT, lw=0, label="within clusters")
+    axes.fill_between(x, gaps.between / top, color=MUTED, lw=0, label="between clusters")
+    axes.set(ylim=(0, 1.05), yticks=[0, 0.5, 1], ylabel="variance (highest = 1)")
+    legend(axes)
+    for other in others:
+        _gap_panel(sheet, found, lead.titled(f"Gap in {other.means.quantity}"), other)
     return sheet
 
 
-def _forms(channels: list[Channel]) -> list[tuple[str, Lines, Lines]]:
-    """Each form's title, its curves, and what stands for a single curve."""
-    forms = []
-    for channel in channels:
-        forms.append((channel.titled("Original units"), channel.original, channel.traces))
-        if channel.is_transformed:
-            forms.append((channel.titled("As compared"), channel.viewed, channel.viewed))
-    return forms
+def _centres_panel(sheet: Sheet, found: Findings, channel: Channel) -> None:
+    low, median, high = map(channel.centre, _BAND)
+    title = "Estimated from the visits" if found.is_sparse else "As measured"
+    axes = sheet.curve_panel(channel.titled(title), median)
+    rows = {cluster: found.row_of(cluster) for cluster in found.drawn}
+    for cluster, row in rows.items() if len(found.members) <= MOST_BANDS else ():
+        band(axes, median.x, low.values[row], high.values[row], colour(cluster))
+    medians = {cluster: median.values[row] for cluster, row in rows.items()}
+    numbered_lines(axes, median.x, medians, found.is_sparse)
 
 
-def _limits(found: Findings, lines: Lines, traces: Lines) -> tuple[float, float]:
-    """One range for all clusters, which a few wild curves do not stretch."""
-    edges: list[Floats] = []
-    for rows in found.members.values():
-        shown = traces.values[rows[:SHOWN_MEMBERS]]
-        edges.append(np.quantile(lines.values[rows], [0.05, 0.95], axis=0))
-        edges.append(np.quantile(shown[~np.isnan(shown)], [0.02, 0.98]))
-    low, high = min(edge.min() for edge in edges), max(edge.max() for edge in edges)
-    margin = 0.12 * (high - low) or 0.1 * abs(high) or 1.0
-    return low - margin, high + margin
+def _centre(axes: Axes, found: Findings, channel: Channel, cluster: int) -> None:
+    x, ink = channel.centre("median").x, colour(cluster)
+    low, median, high = (channel.centre(name).values[found.row_of(cluster)] for name in _BAND)
+    band(axes, x, low, high, ink)
+    axes.plot(x, median, color="white", lw=3.6, alpha=0.8)
+    axes.plot(x, median, color=ink, lw=2, linestyle=ESTIMATE if found.is_sparse else "-")
+
+
+def _gap_panel(sheet: Sheet, found: Findings, title: str, gaps: Difference) -> None:
+    axes, x = sheet.curve_panel(title, gaps.means), gaps.means.x
+    _highlight(axes, gaps)
+    axes.axhline(0, color=MUTED, lw=0.8)
+    offsets = {n: gaps.means.values[found.row_of(n)] - gaps.overall for n in found.drawn}
+    numbered_lines(axes, x, offsets, found.is_sparse)
+    axes.axvline(x[gaps.peak], color=INK, lw=0.8, zorder=1)
+    across = axes.transLimits.transform((x[gaps.peak], 0))[0]
+    align = "left" if across < 0.15 else "right" if across > 0.85 else "center"
+    axes.text(across, 1.01, gaps.place, ha=align, transform=axes.transAxes, **lettering(8.5))
 
 
 def _highlight(axes: Axes, gaps: Difference) -> None:
-    x = gaps.lines.x
+    x = gaps.means.x
     edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-    for start, stop in np.flatnonzero(np.diff(gaps.strong, prepend=False, append=False)).reshape(
-        -1, 2
-    ):
-        axes.axvspan(edges[start], edges[stop], color=HIGHLIGHT, lw=0, zorder=0)
-
-
-def _mark_peak(axes: Axes, gaps: Difference, height: float) -> None:
-    place = gaps.lines.x[gaps.peak]
-    axes.plot([place, place], [height, 1.08], color=INK, lw=0.8)
-    across = axes.transLimits.transform((place, 0))[0]
-    align = "left" if across < 0.15 else "right" if across > 0.85 else "center"
-    axes.text(place, 1.1, gaps.place, ha=align, va="bottom", weight="bold", **lettering(8.5))
+    starts, stops = edges[np.diff(gaps.strong, prepend=False, append=False)].reshape(-1, 2).T
+    stretches = list(zip(starts, stops - starts, strict=True))
+    whole_height = axes.get_xaxis_transform()
+    axes.broken_barh(stretches, (0, 1), transform=whole_height, color=HIGHLIGHT, lw=0, zorder=0)

@@ -3,26 +3,34 @@
 import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.figures.channels import Channel
-from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.marks import dots, name_points, numbered_dots, thin_lines
 from fdacore.figures.sheet import Sheet
-from fdacore.figures.style import INK, colour, shortened
+from fdacore.figures.style import INK, colour
 from fdacore.indices.outliers import MIN_CURVES, Fences, parabola
+from fdacore.results.channels import Channel
+from fdacore.results.findings import Findings, Fitted, findings_of
+from fdacore.results.text import shortened
 from fdacore.steps.diagnose import FLAGS
 
 SHOWN_BOXPLOTS = 3
 _NAMES = 5
+_STRAYS = 3
+# Curves that never cross have a modified epigraph index with a standard deviation of 0.29.
+_ORDERED = 0.17
 
 
 def index_scatter(model: Fitted, channel: str | None = None) -> Sheet:
     """EI against HI of the curves, and MEI of their slope against that of their curvature."""
     found = findings_of(model)
     shown = found.channel(channel)
-    ei, hi, mei = (found.column(name)[:, shown.index] for name in ("EI", "HI", "MEI"))
+    ei, hi, mei = (found.variable(name)[:, shown.index] for name in ("EI", "HI", "MEI"))
+    level = ("epigraph index (EI)", "hypograph index (HI)", ei[:, 0], hi[:, 0])
+    # Where hardly a curve lies wholly above another, EI and HI make a single dot.
+    if np.subtract(*np.quantile(hi[:, 0] + ei[:, 0], [0.9, 0.1])) < 0.1:
+        level = ("level (MEI)", "depth (MBD)", mei[:, 0], found.variable("MBD")[:, shown.index, 0])
     sheet = Sheet(2)
     for title, x_label, y_label, x, y in (
-        ("Rank in level", "epigraph index (EI)", "hypograph index (HI)", ei[:, 0], hi[:, 0]),
+        ("Rank in level", *level),
         ("Rank in slope and curvature", "slope (dMEI)", "curvature (d2MEI)", mei[:, 1], mei[:, 2]),
     ):
         axes = sheet.panel(shown.titled(title), x_label, y_label)
@@ -38,28 +46,33 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
         zip(step.numbers.tolist(), found.model.diagnostics.screens[shown.index].fences, strict=True)
     )
     judged = {n: fences[n] for n in found.members if fences[n].n_curves >= MIN_CURVES}
-    values = shown.curves.on_grid()
-    excess = {n: _excess(values[found.members[n]], own) for n, own in judged.items()}
-    boxed = sorted(
-        sorted(judged, key=lambda n: -(excess[n] > 0).any(axis=1).sum())[:SHOWN_BOXPLOTS]
-    )
+    values, odd = shown.curves.on_grid(), flagged(found, "magnitude_outlier")
+    boxed = sorted(sorted(judged, key=lambda n: -odd[found.members[n]].sum())[:SHOWN_BOXPLOTS])
+    if not ranks_order_curves(found, shown):
+        boxed = []
     sheet = Sheet(1 + len(boxed))
     _outliergram(sheet, found, shown, judged)
     for cluster in boxed:
-        _boxplot(sheet, found, shown, cluster, values[found.members[cluster]], excess[cluster])
+        _boxplot(sheet, found, shown, cluster, values[found.members[cluster]], judged[cluster])
     return sheet
+
+
+def ranks_order_curves(found: Findings, shown: Channel) -> bool:
+    """If not, the curves cross all the time or are estimates, and a boxplot is a tangle."""
+    ranks = found.variable("MEI_in_cluster")[:, shown.index]
+    return not found.is_sparse and bool(np.nanstd(ranks) > _ORDERED)
 
 
 def flagged(found: Findings, flag: str) -> Bools:
     """Which of the sample's curves have a flag."""
-    raised: Bools = found.column("flags") >> FLAGS.index(flag) & 1 == 1
+    raised: Bools = found.variable("flags") >> FLAGS.index(flag) & 1 == 1
     return raised
 
 
 def _outliergram(sheet: Sheet, found: Findings, shown: Channel, judged: dict[int, Fences]) -> None:
     title = shown.titled("Outliergram")
     axes = sheet.panel(title, "rank in its cluster (MEI)", "depth in its cluster (MBD)")
-    mei, mbd = (found.column(f"{name}_in_cluster")[:, shown.index] for name in ("MEI", "MBD"))
+    mei, mbd = (found.variable(f"{name}_in_cluster")[:, shown.index] for name in ("MEI", "MBD"))
     points = np.column_stack([mei, mbd])
     dots(axes, points, {cluster: found.members[cluster] for cluster in judged})
     shortfall = np.zeros(len(mei))
@@ -69,37 +82,33 @@ def _outliergram(sheet: Sheet, found: Findings, shown: Channel, judged: dict[int
         axes.plot(ranks, parabola(ranks, fences.n_curves), color=colour(cluster), lw=0.6, alpha=0.6)
     odd = np.flatnonzero(flagged(found, "shape_outlier"))
     odd = odd[np.argsort(-shortfall[odd], kind="stable")][: 10 * _NAMES]
-    fills = [colour(cluster) for cluster in found.column("cluster")[odd]]
+    fills = [colour(cluster) for cluster in found.variable("cluster")[odd]]
     axes.scatter(mei[odd], mbd[odd], 24, fills, edgecolors=INK, linewidths=1, zorder=4)
     axes.set(xlim=(-0.03, 1.03), ylim=(0, 1.08 * max(axes.dataLim.y1, 0.5)))
     name_points(axes, points[odd[:_NAMES]], _names(found, odd[:_NAMES]))
 
 
 def _boxplot(
-    sheet: Sheet, found: Findings, shown: Channel, cluster: int, values: Floats, excess: Floats
+    sheet: Sheet, found: Findings, shown: Channel, cluster: int, values: Floats, fences: Fences
 ) -> None:
-    rows, ink, x = found.members[cluster], colour(cluster), shown.original.x
-    axes = shown.original.panel(sheet, shown.titled(f"Cluster {cluster}: functional boxplot"))
-    depth, beyond = found.column("MBD_in_cluster")[rows, shown.index], excess.max(axis=1)
+    rows, ink, x = found.members[cluster], colour(cluster), shown.curves.grid
+    title = shown.titled(f"Cluster {cluster}: functional boxplot")
+    axes = sheet.curve_panel(title, shown.smoothed())
+    excess = np.maximum(values - fences.upper, fences.lower - values)
+    depth, beyond = found.variable("MBD_in_cluster")[rows, shown.index], excess.max(axis=1)
     ordinary, central = values[beyond <= 0], values[depth >= np.median(depth)]
     axes.fill_between(x, central.min(axis=0), central.max(axis=0), color=ink, alpha=0.3, lw=0)
     if len(ordinary):
         axes.plot(x, ordinary.min(axis=0), x, ordinary.max(axis=0), color=ink, lw=0.9)
     axes.plot(x, values[depth.argmax()], color=ink, lw=2.2)
-    worst = np.argsort(-beyond, kind="stable")[: min((beyond > 0).sum(), _NAMES)]
+    odd = np.flatnonzero(flagged(found, "magnitude_outlier")[rows])
+    worst = odd[np.argsort(-beyond[odd], kind="stable")[:_STRAYS]]
     if len(worst):
         thin_lines(axes, x, values[worst], INK, alpha=0.8)
-        # Names are spread over the places where their curves stray.
-        strays = [np.flatnonzero(excess[row] > 0) for row in worst]
-        places = [own[int((i + 0.5) / len(worst) * len(own))] for i, own in enumerate(strays)]
+        places = excess[worst].argmax(axis=1)
         points = np.column_stack([x[places], values[worst, places]])
         name_points(axes, points, _names(found, rows[worst]))
 
 
-def _excess(values: Floats, fences: Fences) -> Floats:
-    """How far each value lies beyond the fences; negative within them."""
-    return np.maximum(values - fences.upper, fences.lower - values)
-
-
 def _names(found: Findings, rows: Ints) -> list[str]:
-    return [shortened(found.ids[row], 18) for row in rows]
+    return [shortened(found.names[row], 18) for row in rows]

@@ -9,10 +9,12 @@ from matplotlib.ticker import MaxNLocator
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, counted
-from fdacore.figures.findings import Findings, Fitted, findings_of
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import MUTED, WASH, colour, ink_on, lettering
-from fdacore.smoothing.domain import thin
+from fdacore.results.centres import quantiles
+from fdacore.results.envelope import envelope
+from fdacore.results.findings import Findings, Fitted, findings_of
+from fdacore.results.text import number
 from fdacore.som.map import Map
 from fdacore.steps.som import SomStep
 
@@ -26,9 +28,9 @@ def unit_curves(model: Fitted, channel: str | None = None) -> Sheet:
     """Each unit's curves with their median in bold. Every cell has its own vertical scale."""
     found = findings_of(model)
     shown, trained = found.channel(channel), trained_map(found)
-    lines, form = shown.original, "in the original units"
-    if shown.is_transformed and shown.view_is_on_axis:
-        lines, form = shown.viewed, "as compared"
+    lines, form = shown.compared or shown.measured, "as compared"
+    if shown.compared is None:
+        form = "as measured"
     corners = _cell_corners(trained)
     columns, rows = corners.max(axis=0) + 1
     width = min(2 * PANEL[0], 2.2 * max(columns, 2))
@@ -36,27 +38,31 @@ def unit_curves(model: Fitted, channel: str | None = None) -> Sheet:
     axes = sheet.canvas_panel(shown.titled(f"Each unit's curves, {form}"))
     axes.set(xlim=(0, columns), ylim=(rows, 0))
 
-    owners, units = unit_clusters(found), found.column("unit")
+    owners, units = unit_clusters(found), found.variable("unit")
     tints = np.where(owners < 0, 0.25, 0.11)
     fills = to_rgba_array([colour(owner) for owner in owners], tints)
     cells = corners[:, None] + 0.5 + 0.96 * _SQUARE
     axes.add_collection(PolyCollection(list(cells), facecolors=fills, linewidths=0))
 
-    points = thin(len(lines.x), int(max(1500 / columns, 30)))
-    across = (lines.x[points] - lines.x[0]) / np.ptp(lines.x)
-    across = 1 - across if lines.scale.name == "wavenumber" else across
+    x, values = envelope(lines.x, lines.values, int(max(1500 / columns, 30)))
+    across = (x - x[0]) / np.ptp(x)
+    across = 1 - across if lines.abscissa.descends else across
     curves, medians, drawn = [], [], []
     for unit in np.unique(units):
         members = np.flatnonzero(units == unit)
         few = members[: max(min(_MAP_CURVES // len(corners), 40), 2)]
-        median = np.median(lines.values[members][:, points], axis=0)
-        *own, middle = _in_cell(
-            across, np.vstack([lines.values[few][:, points], median]), corners[unit]
+        rows = np.vstack([values[few], quantiles(values[members], (0.5,))])
+        *own, middle = (
+            path[~np.isnan(path[:, 1])] for path in _in_cell(across, rows, corners[unit])
         )
         curves += own
-        medians.append(middle)
-        drawn += [colour(cluster) for cluster in found.column("cluster")[few]]
+        medians.append(middle[:0] if found.is_sparse else middle)
+        drawn += [colour(cluster) for cluster in found.variable("cluster")[few]]
     axes.add_collection(LineCollection(curves, colors=drawn, linewidths=0.6, alpha=0.45))
+    if found.is_sparse:
+        inks = np.repeat(drawn, [len(path) for path in curves])
+        visits = np.vstack(curves)
+        axes.scatter(visits[:, 0], visits[:, 1], 4, inks, linewidths=0)
     bold = [colour(owner) for owner in owners[np.unique(units)]]
     axes.add_collection(LineCollection(medians, colors=bold, linewidths=min(2.2, 16 / columns)))
     _number_cells(axes, corners, owners, every=len(corners) <= 30)
@@ -120,7 +126,7 @@ def unit_distances(model: Fitted) -> Sheet:
     gaps = trained.u_matrix()
     shades = PolyCollection(list(centres + outline), array=gaps, cmap="Greys", edgecolors="white")
     shades.set(norm=Normalize(-0.1 * gaps.max(), 1.2 * gaps.max() or 1), linewidth=0.5)
-    note = f"darkest: {gaps.max():.2g}\nlightest: {gaps.min():.2g}"
+    note = f"darkest: {number(gaps.max(), 2)}\nlightest: {number(gaps.min(), 2)}"
     grid("Distance to neighbouring units (U-matrix)", note, shades)
 
     note = f"largest mark:\n{counted(int(hits.max()), 'curve')}"
@@ -132,13 +138,25 @@ def unit_distances(model: Fitted) -> Sheet:
     return sheet
 
 
+def unit_boxes(sheet: Sheet, found: Findings) -> Floats:
+    """Left, top, width and height of each unit in `unit_curves`, as shares of the figure."""
+    corners, axes = _cell_corners(trained_map(found)), sheet.axes[0]
+    to_figure = axes.transData + sheet.transFigure.inverted()
+    near, far = (
+        to_figure.transform(points) * (1, -1) + (0, 1) for points in (corners, corners + 1)
+    )
+    return np.hstack([near, far - near])
+
+
 def trained_map(found: Findings) -> Map:
     return found.sample.step(SomStep).map
 
 
 def unit_clusters(found: Findings) -> Ints:
     """The cluster of most of each unit's curves, or -1 for an empty unit."""
-    pairs = found.assigned[found.assigned["unit"] >= 0].value_counts(sort=False)
+    pairs = found.assigned.loc[found.assigned["unit"] >= 0, ["cluster", "unit"]].value_counts(
+        sort=False
+    )
     commonest = pairs.sort_index().sort_values(kind="stable").reset_index().groupby("unit").last()
     return (
         commonest["cluster"].reindex(range(len(trained_map(found).hits)), fill_value=-1).to_numpy()
@@ -155,8 +173,8 @@ def _cell_corners(trained: Map) -> Floats:
 
 
 def _in_cell(across: Floats, values: Floats, corner: Floats) -> Floats:
-    span = np.ptp(values)
-    down = (values.max() - values) / span if span else np.full(values.shape, 0.5)
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    down = (high - values) / (high - low) if high > low else values - low + 0.5
     return np.asarray(corner + 0.08 + 0.84 * np.stack(np.broadcast_arrays(across, down), axis=-1))
 
 

@@ -1,33 +1,54 @@
 """Marks that several figures draw."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.figures.style import INK, MUTED, colour, ink_on, lettering
+from fdacore.results.envelope import envelope
 
+# The dashes of a line that is estimated, not measured.
+ESTIMATE = (0, (3, 1.2))
+_LINE_POINTS = 600
 _BADGE_INCHES = 0.2
 _DOTS = 1500
 _MARKERS = "os^Dv"
 
 
-def thin_lines(axes: Axes, x: Floats, rows: Floats, ink: str, alpha: float = 0.3) -> None:
-    """Each row through the points that it has. Sparse rows get dots, so that lone points show."""
+def thin_lines(
+    axes: Axes,
+    x: Floats,
+    rows: Floats,
+    ink: str,
+    alpha: float = 0.3,
+    dotted: bool = False,
+    width: float = 0.6,
+) -> None:
+    """Each row as a line that breaks at its gaps or, if `dotted`, as joined dots."""
     seen = ~np.isnan(rows)
-    paths = [np.column_stack([x[own], row[own]]) for row, own in zip(rows, seen, strict=True)]
-    alpha = alpha if seen.all() else 0.6
-    axes.add_collection(LineCollection(paths, colors=ink, linewidths=0.6, alpha=alpha))
-    if not seen.all():
-        axes.scatter(x[np.nonzero(seen)[1]], rows[seen], 7, ink, alpha=alpha, linewidths=0)
+    if dotted:
+        alpha = max(alpha, 0.55)
+        paths = [np.column_stack([x[own], row[own]]) for row, own in zip(rows, seen, strict=True)]
+        axes.scatter(x[np.nonzero(seen)[1]], rows[seen], 12 * width, ink, alpha=alpha, lw=0)
+    else:
+        x, rows = envelope(x[seen.any(axis=0)], rows[:, seen.any(axis=0)], _LINE_POINTS)
+        paths = [np.column_stack([x, row]) for row in rows]
+    axes.add_collection(LineCollection(paths, colors=ink, linewidths=width, alpha=alpha))
 
 
-def badge(axes: Axes, x: float, y: float, cluster: int) -> None:
+def band(axes: Axes, x: Floats, low: Floats, high: Floats, ink: str) -> None:
+    axes.fill_between(x, low, high, color=ink, alpha=0.16, lw=0)
+
+
+def badge(axes: Axes, x: float, y: float, cluster: int, **place: Any) -> None:
     """A cluster's number on its colour, so that no figure relies on colour alone."""
-    fill = colour(cluster)
-    axes.plot(x, y, "o", ms=13.5, color=fill, mec="white", mew=0.8, zorder=6, clip_on=False)
+    fill, place = colour(cluster), place | {"zorder": 6}
+    axes.plot(x, y, "o", ms=13.5, color=fill, mec="white", mew=0.8, clip_on=False, **place)
     style = lettering(7.5, ink_on(fill))
-    axes.text(x, y, str(cluster), ha="center", va="center_baseline", zorder=6, **style)
+    axes.text(x, y, str(cluster), ha="center", va="center_baseline", **style, **place)
 
 
 def _place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
@@ -41,14 +62,19 @@ def _place_badges(axes: Axes, choices: dict[int, Floats]) -> None:
         badge(axes, points[best, 0], points[best, 1], cluster)
 
 
-def numbered_lines(axes: Axes, x: Floats, lines: dict[int, Floats]) -> None:
+def numbered_lines(
+    axes: Axes, x: Floats, lines: dict[int, Floats], estimated: bool = False
+) -> None:
     """One bold line a cluster, with its number where it stands clearest of the others."""
-    places = np.linspace(0.96 * (len(x) - 1), 0.04 * (len(x) - 1), 40).round().astype(int)
-    heights, choices = np.array(list(lines.values()))[:, places], {}
+    heights, choices = np.array(list(lines.values())), {}
+    width, style = 1.7 if len(lines) <= 8 else 1.1, ESTIMATE if estimated else "-"
     for own, (cluster, line) in enumerate(lines.items()):
-        axes.plot(x, line, color=colour(cluster), lw=1.7 if len(lines) <= 8 else 1.1, zorder=4)
-        gaps = abs(np.delete(heights, own, axis=0) - heights[own]).min(axis=0, initial=np.inf)
-        choices[cluster] = np.column_stack([x, line])[places[np.argsort(-gaps, kind="stable")]]
+        axes.plot(x, line, color=colour(cluster), lw=width, linestyle=style, zorder=4)
+        if len(drawn := np.flatnonzero(~np.isnan(line))):
+            places = drawn[np.round(np.linspace(0.96, 0.04, 40) * (len(drawn) - 1)).astype(int)]
+            gaps = abs(np.delete(heights[:, places], own, axis=0) - line[places])
+            order = np.argsort(-np.fmin.reduce(gaps, axis=0, initial=np.inf), kind="stable")
+            choices[cluster] = np.column_stack([x, line])[places[order]]
     _place_badges(axes, choices)
 
 

@@ -1,16 +1,20 @@
 """A figure of equal panels at fixed places: quick to draw, and easy to cut up for a phone."""
 
+import textwrap
 from io import BytesIO
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from fdacore.figures.style import FAINT, INK, MUTED, lettering, shortened
+from fdacore.figures.style import FAINT, INK, MUTED, lettering
+from fdacore.figures.ticks import PlainNumbers, draw_abscissa, round_places
+from fdacore.results.channels import Lines
+from fdacore.results.text import shortened
 
 PANEL = (4.4, 3.0)
+_LETTERS_AN_INCH = 14
 # Left, bottom, right and top, in inches.
-_MARGINS = (0.86, 0.52, 0.18, 0.44)
+_MARGINS = (0.92, 0.52, 0.18, 0.44)
 _BARE_MARGINS = (0.06, 0.06, 0.06, 0.36)
 
 Box = tuple[float, float, float, float]
@@ -33,15 +37,23 @@ class Sheet(Figure):
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(FAINT)
         axes.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT, length=3, pad=2)
-        axes.ticklabel_format(scilimits=(-4, 5))
         _, _, width, height = axes.get_position().bounds
         width, height = width * self.get_figwidth(), height * self.get_figheight()
+        x_label = shortened(x_label, int(_LETTERS_AN_INCH * width))
+        y_label = _two_lines(y_label, int(_LETTERS_AN_INCH * (height + 0.2)))
         for axis, label, bins in ((axes.xaxis, x_label, 6), (axes.yaxis, y_label, 5)):
-            axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
-            axis.set_label_text(shortened(label, 7 * bins), **lettering(9, MUTED))
+            axis.set_major_locator(round_places(bins))
+            axis.set_major_formatter(PlainNumbers())
+            axis.set_label_text(label, **lettering(9, MUTED))
             axis.get_offset_text().set(size=8, color=MUTED)
         axes.xaxis.set_label_coords(0.5, -0.28 / height)
-        axes.yaxis.set_label_coords(-0.64 / width, 0.5)
+        axes.yaxis.set_label_coords(-0.6 / width, 0.5)
+        return axes
+
+    def curve_panel(self, title: str, lines: Lines) -> Axes:
+        """The next panel, with the scales of `lines`."""
+        axes = self.panel(title, lines.abscissa.label, lines.label)
+        draw_abscissa(axes, lines.abscissa, lines.x)
         return axes
 
     def canvas_panel(self, title: str) -> Axes:
@@ -79,3 +91,8 @@ class Sheet(Figure):
         picture = BytesIO()
         self.savefig(picture, format="png")
         return picture.getvalue()
+
+
+def _two_lines(text: str, letters: int) -> str:
+    first, *rest = textwrap.wrap(shortened(text, 200), letters) or [""]
+    return f"{first}\n{shortened(' '.join(rest), letters)}".rstrip()

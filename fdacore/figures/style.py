@@ -37,12 +37,6 @@ def lettering(size: float = 9, color: str = INK) -> dict[str, Any]:
     return {"size": size, "color": color, "family": _fonts(), "parse_math": False, "usetex": False}
 
 
-def shortened(text: str, most: int) -> str:
-    """On one line. The middle goes, since similar names differ at their start or their end."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
-
-
 @cache
 def _fonts() -> list[str]:
     installed = set(fontManager.get_font_names())

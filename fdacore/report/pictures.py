@@ -14,7 +14,7 @@ from PIL import Image
 from fdacore.figures.sheet import Sheet
 
 # Text makes up the rest of 5 MB, after base64 has added a third.
-MOST_BYTES = 3_200_000
+MOST_BYTES = 3_400_000
 # The eye misses none of the other levels, and files are smaller and quicker to write.
 _FEWER_LEVELS = [3 * round(level / 3) for level in range(256)] * 3
 
@@ -30,7 +30,7 @@ class Picture:
         return "data:image/webp;base64," + b64encode(self.webp).decode()
 
 
-def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
+def pictures(sheets: Mapping[str, Sheet], most_bytes: int = MOST_BYTES) -> dict[str, list[Picture]]:
     """Each sheet's panels, as sharp as the page's size allows."""
     # Time grows with the pixels, so a page of many panels starts coarser.
     dpi = 150 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
@@ -48,9 +48,9 @@ def pictures(sheets: Mapping[str, Sheet]) -> dict[str, list[Picture]]:
             for name, sheet in sheets.items()
         }
         size = sum(len(picture.webp) for panels in cut.values() for picture in panels)
-        if size <= MOST_BYTES:
+        if size <= most_bytes:
             return cut
-        dpi = int(0.9 * dpi * (MOST_BYTES / size) ** 0.6)
+        dpi = int(0.9 * dpi * (most_bytes / size) ** 0.6)
 
 
 def side_by_side(panels: list[Picture]) -> bytes:

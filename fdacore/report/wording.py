@@ -1,122 +1,130 @@
-"""The answer in plain sentences."""
+"""The sentences of the report's opening that need the curves themselves."""
 
 import numpy as np
 
+from fdacore.diagnostics.scores import target_rmse
 from fdacore.errors import counted
-from fdacore.figures.channels import Difference
-from fdacore.figures.findings import Findings
-from fdacore.figures.style import shortened
-from fdacore.report.pages import percent
+from fdacore.results.assigned import scored_curves, targets_of
+from fdacore.results.channels import Difference
+from fdacore.results.findings import Findings
+from fdacore.results.text import joined, number, numbers_apart, percent, shortened
+from fdacore.results.verdict import DOUBTFUL, STABLE
 
-# Hennig's guide for the Jaccard overlap, and Kaufman and Rousseeuw's for the silhouette.
-_STABLE, _DOUBTFUL = 0.85, 0.6
-_APART, _OVERLAPPING = 0.5, 0.25
 _SURE = 0.8
-
-
-def headline(found: Findings) -> str:
-    k, total = found.metrics["k"], counted(found.metrics["n_curves"], "curve")
-    if k > 1:
-        return f"{k} clusters in {total}"
-    return (
-        f"No clear groups in {total}"
-        if found.model.asked.k == "auto"
-        else f"One cluster of {total}"
-    )
-
-
-def stability_word(stability: float) -> str:
-    return "stable" if stability >= _STABLE else "fair" if stability >= _DOUBTFUL else "unstable"
-
-
-def separation_word(silhouette: float) -> str:
-    return "clear" if silhouette >= _APART else "partial" if silhouette >= _OVERLAPPING else "weak"
+_NAMED_TARGETS = 3
 
 
 def curves(found: Findings) -> str:
     """For curves that were read from no file."""
-    x, scale = found.channels[0].measured.x, found.channels[0].measured.scale
-    first, last = (scale.words(place, x) for place in (x[0], x[-1]))
+    x, abscissa = found.channels[0].measured.x, found.channels[0].measured.abscissa
+    first, last = (abscissa.words(place) for place in (x[0], x[-1]))
     return f"{counted(len(found.assigned), 'curve')} on {len(x):,} points, from {first} to {last}."
 
 
-def groups(found: Findings) -> str:
+def sizes(found: Findings) -> str:
     metrics, asked = found.metrics, found.model.asked
-    compared = f"The curves were compared on {metrics['view_in_words']}."
-    if metrics["k"] == 1:
-        why = (
-            "No split into groups was well supported" if asked.k == "auto" else "No split was made"
-        )
-        return f"{compared} {why}, so they form one cluster."
-    sizes = [size for size in metrics["sizes"] if size]
-    if len(sizes) <= 6:
-        spread = _joined([f"{size:,}" for size in sizes])
-    else:
-        spread = f"{min(sizes):,} to {max(sizes):,}"
-    origin = "as you asked" if asked.k == metrics["k"] else "a number chosen from the data"
-    if asked.k not in ("auto", metrics["k"]):
-        origin = f"though you asked for {asked.k}"
-    return f"{compared} They fall into {metrics['k']} clusters ({origin}), of {spread} curves."
+    counts = [size for size in metrics["sizes"] if size]
+    spread = joined([f"{size:,}" for size in counts])
+    if len(counts) > 6:
+        spread = f"{min(counts):,} to {max(counts):,}"
+    origin = "Their number was chosen from the data."
+    if "guide" in metrics:
+        origin = "There is one for each known class."
+    elif asked.k != "auto":
+        origin = f"You asked for {asked.k}."
+    return f"They hold {spread} curves. {origin}"
 
 
-def where(found: Findings) -> str:
+def where(found: Findings) -> list[str]:
+    """What differs, where, and which cluster is higher: in the measured values first."""
     channel = found.channels[0]
-    gaps, fine = channel.difference, channel.fine_difference
-    within = f"in the channel {shortened(channel.name, 60)}, " if len(found.channels) > 1 else ""
+    gaps = channel.measured_difference
+    means = gaps.means.values[:, gaps.peak]
+    high, low = numbers_apart(float(np.nanmax(means)), float(np.nanmin(means)))
+    top, bottom = _extremes(gaps)
+    units = f" {gaps.means.units}".rstrip()
+    what = "estimated means" if found.is_sparse else "measured values"
+    within = f" of {shortened(channel.name, 60)}" if channel.short_name else ""
     lead = "along much of the axis, and most" if gaps.strong.mean() > 0.6 else "most"
-    sentence = (
-        f"The clusters differ {lead} {within}near {gaps.place}, where they account for"
-        f" {_explained(gaps)} of the variation between curves."
-    )
-    if fine is None:
-        return sentence
-    return (
-        f"{sentence} In curvature, which brings out narrow peaks and bends, they differ most near"
-        f" {fine.place} ({_explained(fine)})."
-    )
+    sentences = [
+        f"The {what}{within} differ {lead} near {gaps.place}, where cluster {top} is highest"
+        f" (mean {high}{units}) and cluster {bottom} lowest ({low}{units}); the clusters explain"
+        f" {_explained(gaps)} of the variance there."
+    ]
+    for other, note in (
+        (channel.compared_difference, "which was compared"),
+        (channel.curvature_difference, "which brings out narrow peaks"),
+    ):
+        if other:
+            top, bottom = _extremes(other)
+            sentences.append(
+                f"In {other.means.quantity}, {note}, they differ most near {other.place}"
+                f" ({_explained(other)}): cluster {top} is highest, and cluster {bottom} lowest."
+            )
+    return sentences
 
 
-def _joined(words: list[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}"
+def known(found: Findings) -> list[str]:
+    """How the clusters relate to the label and the first targets."""
+    metrics, sentences = found.metrics, []
+    if "ari" in metrics:
+        ari = metrics["ari"]
+        how = "closely" if ari >= 0.8 else "in part" if ari >= 0.2 else "hardly at all"
+        sentences.append(
+            f"The clusters match your labels {how}: {percent(metrics['purity'])} of the curves"
+            f" carry their cluster's commonest label (ARI {ari:.2f}, where 0 is chance and 1 is"
+            " perfect)."
+        )
+    spreads = target_spreads(found)
+    for name, means in list(found.target_means.items())[:_NAMED_TARGETS]:
+        if spread := spreads[name]:
+            low, high = numbers_apart(means.min(), means.max())
+            share = max(1 - (metrics["target_rmse"][name] / spread) ** 2, 0)
+            sentences.append(
+                f"Mean {shortened(name, 60)} runs from {low} in cluster {means.idxmin()} to {high}"
+                f" in cluster {means.idxmax()} ({percent(share)} of its variance)."
+            )
+    return sentences
+
+
+def target_spreads(found: Findings) -> dict[str, float | None]:
+    """Each target's error if all curves were one cluster."""
+    scored = scored_curves(found.assigned)
+    together = scored["cluster"].to_numpy().clip(max=0)
+    return {name: target_rmse(values, together) for name, values in targets_of(scored).items()}
+
+
+def trust(found: Findings) -> str:
+    metrics = found.metrics
+    segments = metrics["verdict"] == "segments"
+    stability = dict(zip(metrics["clusters"], metrics["stability"], strict=True))
+    weak = [str(cluster) for cluster, value in stability.items() if value < DOUBTFUL]
+    again = "when the clustering is repeated on part of the curves"
+    if segments:
+        how = "stay in much the same place" if min(stability.values()) >= STABLE else "shift"
+        sentence = f"The borders are a convention. They {how} {again}."
+    elif len(weak) == len(stability):
+        sentence = f"The gaps do not settle who belongs where: each cluster changes a lot {again}."
+        if metrics["verdict"] is None:
+            sentence = f"No cluster comes back reliably {again}: treat this grouping with caution."
+    elif weak:
+        named = f"Clusters {joined(weak)} change" if len(weak) > 1 else f"Cluster {weak[0]} changes"
+        if len(weak) > 5:
+            named = f"{len(weak)} of the {len(stability)} clusters change"
+        sentence = f"{named} a lot {again}, so rely on the others more."
+    else:
+        how = "almost unchanged" if min(stability.values()) >= STABLE else "with some changes"
+        sentence = f"Every cluster comes back {how} {again}."
+    sure = percent((found.assigned["confidence"] >= _SURE).sum() / sum(metrics["sizes"]))
+    placed = "lie well away from a border" if segments else "are placed with high confidence"
+    return f"{sentence} {sure} of the curves {placed} (confidence {number(_SURE)} or more)."
+
+
+def _extremes(gaps: Difference) -> tuple[int, int]:
+    """The highest and the lowest cluster at the peak."""
+    means = gaps.means.values[:, gaps.peak]
+    return int(gaps.clusters[np.nanargmax(means)]), int(gaps.clusters[np.nanargmin(means)])
 
 
 def _explained(gaps: Difference) -> str:
     return percent(gaps.between[gaps.peak] / (gaps.total[gaps.peak] or 1))
-
-
-def trust(found: Findings) -> str:
-    stability = stabilities(found)
-    weak = [str(cluster) for cluster, value in stability.items() if value < _DOUBTFUL]
-    again = "when the clustering is repeated on part of the curves"
-    if len(weak) == len(stability):
-        sentences = [f"No cluster comes back reliably {again}: treat this grouping with caution."]
-    elif weak:
-        named = (
-            f"Clusters {_joined(weak)} change" if len(weak) > 1 else f"Cluster {weak[0]} changes"
-        )
-        if len(weak) > 5:
-            named = f"{len(weak)} of the {len(stability)} clusters change"
-        sentences = [f"{named} a lot {again}, so rely on the others more."]
-    else:
-        how = "almost unchanged" if min(stability.values()) >= _STABLE else "with some changes"
-        sentences = [f"Every cluster comes back {how} {again}."]
-    if found.channels[0].is_sparse:
-        sparse = "The curves are sparse, so their shapes are largely estimated, and the clusters"
-        return f"{sentences[0]} {sparse} look more distinct than the measurements alone would show."
-    if (silhouette := found.metrics["silhouette"]) is not None:
-        sentences.append(
-            {
-                "clear": "The clusters stand clearly apart.",
-                "partial": "The clusters touch, so curves near a border could go either way.",
-                "weak": "The clusters overlap, and may be slices of one continuous range.",
-            }[separation_word(silhouette)]
-        )
-    sure = (found.column("confidence") >= _SURE).mean()
-    return " ".join(
-        [*sentences, f"About {sure:.0%} of the curves are placed with high confidence."]
-    )
-
-
-def stabilities(found: Findings) -> dict[int, float]:
-    numbers = np.sort(found.model.clusters.numbers).tolist()
-    return dict(zip(numbers, np.round(found.metrics["stability"], 2).tolist(), strict=True))

@@ -4,9 +4,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from fdacore.results.abscissa import Abscissa
+from fdacore.results.columns import columns_table
+from fdacore.results.text import number
 from fdacore.smoothing.smoother import PROBLEMS
 from fdacore.steps.diagnose import FLAGS
+from fdacore.steps.model import Model
+from fdacore.steps.smooth import SmoothStep
 
+_DEVIATION = ["deviation", "deviation_at", "deviation_channel"]
 _FLAG_WORDS = np.array(
     [
         " ".join(flag for bit, flag in enumerate(FLAGS) if bits >> bit & 1)
@@ -16,8 +22,12 @@ _FLAG_WORDS = np.array(
 )
 
 
-def assignments(result: xr.Dataset) -> pd.DataFrame:
-    """From a result, or a chunk of one."""
+def assignments(result: xr.Dataset, model: Model | None = None) -> pd.DataFrame:
+    """From a result, or a chunk of one. With the model, `reason` explains the flags too."""
+    reasons = np.array(PROBLEMS, dtype=object)[result["problem"].to_numpy()]
+    if model and "deviation" in result:
+        rows = np.flatnonzero(result["deviation_channel"].to_numpy() >= 0)
+        reasons[rows] = _deviations(result[_DEVIATION].isel(curve=rows), model.smooth)
     return pd.DataFrame(
         {
             "id": result["id"].to_numpy(),
@@ -25,6 +35,42 @@ def assignments(result: xr.Dataset) -> pd.DataFrame:
             "unit": result["unit"].to_numpy(),
             "confidence": result["confidence"].to_numpy().round(3),
             "flags": _FLAG_WORDS[result["flags"].to_numpy()],
-            "reason": np.array(PROBLEMS, dtype=object)[result["problem"].to_numpy()],
+            "reason": reasons,
         }
     )
+
+
+def assignments_with_columns(result: xr.Dataset, model: Model) -> pd.DataFrame:
+    """Followed by what only some runs have, and by the input's other columns."""
+    table = assignments(result, model)
+    if names := cluster_names(model):
+        table["name"] = table["cluster"].map(names).fillna("")
+    if "shift" in result:
+        channels = model.smooth.channels
+        for channel, shifts in zip(channels, result["shift"].to_numpy().T, strict=True):
+            table["shift" if len(channels) == 1 else f"shift_{channel}"] = shifts
+    columns, renamed = columns_table(result), {}
+    for name in columns.columns.intersection(table.columns):
+        renamed[name] = f"input_{name}"
+        while renamed[name] in columns:
+            renamed[name] += "_"
+    return pd.concat([table, columns.rename(columns=renamed)], axis=1)
+
+
+def cluster_names(model: Model) -> dict[int, str]:
+    """The classes of a guided run, by cluster number."""
+    names = model.clusters.facts().get("guide", {}).get("names", ())
+    return dict(zip(sorted(model.clusters.numbers.tolist()), names, strict=False))
+
+
+def _deviations(flagged: xr.Dataset, smooth: SmoothStep) -> list[str]:
+    span = float(np.ptp(smooth.axis))
+    abscissa = Abscissa(smooth.axis_name, smooth.axis_units, smooth.axis_calendar, span)
+    channels = [f" in {name}" if len(smooth.channels) > 1 else "" for name in smooth.channels]
+    return [
+        f"{'higher' if size > 0 else 'lower'} than similar curves{channels[channel]}"
+        f" by {number(abs(size))} at {abscissa.words(place)}"
+        for size, place, channel in zip(
+            *(flagged[name].to_numpy().tolist() for name in _DEVIATION), strict=True
+        )
+    ]

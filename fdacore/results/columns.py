@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from fdacore.reading.curves import as_text
@@ -29,3 +31,21 @@ def stored_names(columns: xr.Dataset) -> dict[str, str]:
         for name, column in columns.data_vars.items()
         if str(name).startswith("input_")
     }
+
+
+def columns_table(columns: xr.Dataset) -> pd.DataFrame:
+    """The user's columns under their own names, with whole numbers as integers."""
+    table = {}
+    for name, stored in stored_names(columns).items():
+        values = columns[stored].to_numpy()
+        table[name] = pd.Series(values)
+        if values.dtype.kind == "f":
+            known = values[~np.isnan(values)]
+            if ((known == known.round()) & (abs(known) <= 2**53)).all():
+                table[name] = table[name].astype("Int64" if len(known) < len(values) else "int64")
+    return pd.DataFrame(table, pd.RangeIndex(columns.sizes["curve"]))
+
+
+def columns_as_text(columns: xr.Dataset) -> pd.DataFrame:
+    table = columns_table(columns)
+    return table.astype(object).where(table.notna(), "").astype(str)

@@ -11,11 +11,20 @@ from fdacore.steps.model import Model
 from fdacore.steps.som import SomStep
 from fdacore.storage.versions import format_stamp
 
+_INTERNAL = ("cholesky", "visit_sums")
 _LONG_NAMES = {
     "coefficients": "basis coefficients of the curve, then of any finite differences",
     "residual": "root mean square error of the smoothing fit",
     "coverage": "share of the model's range that the curve spans",
     "flat": "whether the smoothed curve is constant",
+    "visits": "number of times at which the curve has a value",
+    "first_visit": "first place on the axis at which the curve has a value",
+    "last_visit": "last place on the axis at which the curve has a value",
+    "shift": "how much later than the template the curve ran, in the axis's units",
+    "deviation": "how far a flagged curve lies above similar curves, where it strays most",
+    "deviation_at": "place on the axis where a flagged curve strays most",
+    "deviation_channel": "channel in which a flagged curve strays most, from 0, or -1",
+    "guided": "whether the curve's class was given",
     "problem": "why the curve cannot be used",
     "values": "corrected values, with gaps filled by the fit",
     "coordinates": "coordinates of the view, or of the curves themselves under an index view",
@@ -53,7 +62,7 @@ _MEANINGS: dict[str, dict[str, Any]] = {
 
 def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
     """Some curves' variables beside their ids and columns."""
-    return _described(computed.drop_vars("cholesky")).assign(columns)
+    return _described(computed.drop_vars(_INTERNAL, errors="ignore")).assign(columns)
 
 
 def per_model(model: Model) -> xr.Dataset:

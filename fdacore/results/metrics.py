@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fdacore.diagnostics.scores import label_scores, silhouette, target_rmse
 from fdacore.settings.choice import Candidate
+from fdacore.settings.methods import METHODS
 from fdacore.settings.options import typed_options
 from fdacore.settings.views import describe_view
 from fdacore.smoothing.smoother import PROBLEMS
@@ -20,12 +21,15 @@ from fdacore.steps.model import Model
 from fdacore.steps.smooth import fitted_curves
 from fdacore.steps.som import SomStep
 
-COUNTED = ("cluster", "flags", "problem")
+# Curves with more points than this are series with gaps, not visits.
+_FEW_VISITS = 40
 
 
-def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
-    """From the `COUNTED` variables of all curves."""
-    clusters, flags, problems = (found[name].to_numpy() for name in COUNTED)
+def count_curves(model: Model, assigned: pd.DataFrame) -> dict[str, Any]:
+    """From the `assigned_table` of all curves."""
+    clusters, flags, problems = (
+        assigned[name].to_numpy() for name in ("cluster", "flags", "problem")
+    )
     recipe, numbers = model.choice.recipe, model.clusters.numbers
     reasons = zip(PROBLEMS[1:], np.bincount(problems)[1:].tolist(), strict=False)
     return {
@@ -33,6 +37,7 @@ def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
         "verdict": model.choice.verdict,
         "k": len(numbers),
         "k_asked": recipe.k,
+        "k_chosen": model.asked.k == "auto",
         "view": recipe.view,
         "method": recipe.method,
         "view_in_words": describe_view(recipe.view),
@@ -41,8 +46,28 @@ def count_curves(model: Model, found: xr.Dataset) -> dict[str, Any]:
         # By cluster number. After retraining, a number may be out of use.
         "sizes": np.bincount(clusters[clusters >= 0], minlength=numbers.max() + 1).tolist(),
         "flagged": {flag: int((flags >> bit & 1).sum()) for bit, flag in enumerate(FLAGS)},
+        "channels_left_out": list(model.smooth.left_out),
         "unusable": {reason: count for reason, count in reasons if count},
-    }
+    } | _by_cluster(model, assigned[clusters >= 0])
+
+
+def _by_cluster(model: Model, usable: pd.DataFrame) -> dict[str, Any]:
+    """What a paper on sparse curves or a mixture model reports of each cluster."""
+
+    def listed(values: "pd.Series[Any]", statistic: str) -> list[float | None]:
+        found = values.groupby(usable["cluster"]).agg(statistic).astype(float).to_dict()
+        return [found.get(number) for number in sorted(model.clusters.numbers.tolist())]
+
+    facts: dict[str, Any] = {}
+    visits = usable.get("visits")
+    if visits is not None and model.smooth.smoothers[0].pooled and visits.median() <= _FEW_VISITS:
+        fewest, median, most = visits.quantile([0, 0.5, 1]).tolist()
+        facts["visits"] = {"fewest": int(fewest), "median": median, "most": int(most)}
+        facts["median_visits"] = listed(visits, "median")
+        facts["median_follow_up"] = listed(usable["last_visit"] - usable["first_visit"], "median")
+    if METHODS[model.choice.recipe.method].has_posterior:
+        facts["mean_posterior"] = listed(usable["confidence"], "mean")
+    return facts
 
 
 def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
@@ -74,10 +99,10 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
 
 
 def score_clusters(
-    found: xr.Dataset, labels: Any, targets: Mapping[str, ArrayLike]
+    assigned: xr.Dataset | pd.DataFrame, labels: Any, targets: Mapping[str, ArrayLike]
 ) -> dict[str, Any]:
     """Against what the user knows. An empty label counts as unknown."""
-    clusters = found["cluster"].to_numpy()
+    clusters = assigned["cluster"].to_numpy()
     scores: dict[str, Any] = {}
     if labels is not None:
         known = pd.Series(labels)

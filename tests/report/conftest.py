@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 
@@ -44,25 +43,3 @@ def page(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
     model.write_report(path)
     return path
-
-
-@pytest.fixture(scope="session")
-def inbox_tables():
-    def tables(n):
-        times = pd.date_range("2026-03-01", periods=n, freq="h", tz="UTC")
-        times = times.strftime("%Y-%m-%dT%H:%M:%S+02:00")
-        rows = np.arange(n)
-        files = pd.DataFrame({"time": times, "source": [f"<img src={row}>.csv" for row in rows]})
-        drift = rows == n - 1
-        batches = files.assign(
-            model_version=1 + (rows > n // 2),
-            n_curves=30,
-            n_novel=np.where(drift, 9, rows % 2),
-            drift=drift,
-            drift_reason=np.where(drift, "Many curves are novel.", ""),
-        )
-        shares = pd.DataFrame({0: 20 - rows % 5, 3: 10 + rows % 5})
-        stuck = files.assign(reason="Row 3 is cut short.")
-        return batches, shares, files.assign(id="<b>odd</b>", cluster=3), stuck, stuck[:1]
-
-    return tables

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import fdacore
 from fdacore import figures
-from fdacore.figures import findings
 from fdacore.report import pictures
-from fdacore.report.inbox import inbox_page
 from fdacore.report.run import run_report
+from fdacore.results import findings, scan
 from fdacore.results.metrics import describe_fit
 from fdacore.settings.choice import Candidate
 
@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def words(markup):
+    markup = re.sub(r"(?s)<(script|style).*?</\1>", "", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
 
 
@@ -27,8 +28,8 @@ def report_words(model):
 
 def test_the_answer_and_the_confusion_table(page):
     text = words(page.read_text(encoding="utf-8"))
-    assert "2 clusters in 60 curves" in text
-    assert "of 40 and 20 curves" in text
+    assert re.search("2 (clusters|groups) in 60 curves", text)
+    assert "They hold 40 and 20 curves" in text
     assert "differ most near 620 nm" in text
     assert "Label 0 1 <b>lean</b> 40 · 油 · 20" in text
 
@@ -45,9 +46,7 @@ def test_the_evidence_and_the_runners_up(model):
     evidence = {1: 0.0, 2: 0.8, 3: 0.4}
     update = {"score": 0.8, "runners_up": (other,), "alternative": other, "k_evidence": evidence}
     chosen = replace(found.model, choice=found.model.choice.model_copy(update=update))
-    found = replace(
-        found, model=chosen, metrics=found.metrics | describe_fit(chosen, found.training)
-    )
+    found = replace(found, model=chosen, metrics=found.metrics | describe_fit(chosen, found.sample))
     assert [bar.get_height() for bar in figures.k_evidence(found).axes[0].patches] == [0, 0.8, 0.4]
     assert re.search(
         r"Runners-up .* 0\.8 their curvature .* --view d2 .* 0\.25", report_words(found)
@@ -69,30 +68,15 @@ def test_sparse_and_unusable_curves_are_explained(curves):
     assert "1 curve could not be used" in text
 
 
-def test_a_sample_is_called_one_and_counts_stay_whole(model, monkeypatch):
-    monkeypatch.setattr(findings, "SHOWN_CURVES", 10)
-    text = report_words(model)
-    assert "a random sample of 40; counts and targets cover all 60" in text
+def test_a_sample_is_called_one_and_counts_stay_whole(model, curves, monkeypatch):
+    monkeypatch.setattr(scan, "SHOWN_CURVES", 10)
+    text = report_words(clone(model).fit(curves))
+    assert "a random sample of 40; counts, means and targets cover all 60" in text
+    assert re.search(r"This page holds 4\d of the 60 curves: a random sample, and every flag", text)
     assert "<b>lean</b> 40" in text
 
 
-def test_pictures_shrink_to_fit_the_page(model, monkeypatch):
-    monkeypatch.setattr(pictures, "MOST_BYTES", 40_000)
-    panels = pictures.pictures({"all": figures.clusters(model)})["all"]
-    assert len(panels) == 4
-    assert 10_000 < sum(len(panel.webp) for panel in panels) <= 40_000
-
-
-def test_an_empty_inbox(inbox_tables):
-    assert "No batch has been assigned yet" in inbox_page(*inbox_tables(0), "inbox")
-
-
-@pytest.mark.parametrize("n", [1, 100_000])
-def test_an_inbox_shows_totals_and_its_newest_rows(inbox_tables, n):
-    tables = [table[::-1] for table in inbox_tables(n)]
-    markup = inbox_page(*tables, "inbox")
-    assert len(markup) < 400_000
-    assert f"Batches {n:,} Curves {30 * n:,}" in words(markup)
-    assert f"The last batch, <img src={n - 1}>.csv" in words(markup)
-    assert tables[0]["time"].iloc[0][:16].replace("T", " ") in markup
-    assert "It has drifted" in markup
+def test_pictures_shrink_to_fit_the_page(model):
+    panels = pictures.pictures({"all": figures.clusters(model)}, 20_000)["all"]
+    assert len(panels) == 2
+    assert 5_000 < sum(len(panel.webp) for panel in panels) <= 20_000

@@ -1,0 +1,122 @@
+"""Clusters by date, for series that were cut into days, weeks or years."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.ticker import PercentFormatter
+
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.errors import InputError
+from fdacore.figures.marks import badge
+from fdacore.figures.sheet import PANEL, Sheet
+from fdacore.figures.style import MUTED, colour, lettering
+from fdacore.figures.ticks import draw_abscissa
+from fdacore.results.abscissa import STANDARD_CALENDAR, Abscissa
+from fdacore.results.findings import Findings, Fitted, findings_of
+from fdacore.results.text import shortened_apart
+
+SHOWN_SERIES = 60
+_MOST_YEARS = 12
+_MOST_BARS = 400
+_CELL = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def has_dates(found: Findings) -> bool:
+    return "date" in found.assigned and found.assigned["date"].nunique() > 1
+
+
+def calendar(model: Fitted) -> Sheet:
+    """One series' days on a calendar; else the clusters' shares by date, and a row a series."""
+    found = findings_of(model)
+    if not has_dates(found):
+        raise InputError("A calendar needs curves of several dates: read a series with cut='day'.")
+    dated = found.assigned.dropna(subset="date")
+    days = dated["date"].to_numpy().astype("datetime64[D]").astype(int)
+    step, years = int(np.diff(np.unique(days)).min()), dated["date"].dt.year
+    if step == 1 and dated["date"].is_unique and years.nunique() <= _MOST_YEARS:
+        sheet = Sheet(years.nunique())
+        for year, own in dated.groupby(years):
+            axes = sheet.canvas_panel(str(year))
+            _year(axes, own)
+            _key(axes, found)
+        return sheet
+    series, names = pd.factorize(dated.get("series", pd.Series("", dated.index)))
+    sheet = Sheet(1 + (len(names) > 1), (PANEL[0], 3.4))
+    clusters = dated["cluster"].to_numpy()
+    axes = _dated_panel(sheet, "Share of each cluster", "share of the curves", days, step)
+    _shares(axes, days, clusters, step)
+    _key(axes, found)
+    if len(names) > 1:
+        count, shown = min(len(names), SHOWN_SERIES), series < SHOWN_SERIES
+        title = "Each series" if count == len(names) else f"The first {count} series"
+        axes = _dated_panel(sheet, title, "" if count <= 20 else "a row a series", days, step)
+        # Series with the same usual cluster stand together.
+        order = pd.Series(clusters[shown]).groupby(series[shown]).mean().argsort(kind="stable")
+        rows = np.argsort(order.to_numpy())[series[shown]]
+        _cells(axes, np.column_stack([days[shown], rows]), clusters[shown], (step, 0.9))
+        labels = shortened_apart(names[order.to_numpy()].tolist(), 11) if count <= 20 else []
+        axes.set_yticks(np.arange(len(labels)) + 0.45, labels, **lettering(8, MUTED))
+        axes.set_ylim(count, 0)
+    return sheet
+
+
+def _year(axes: Axes, dated: pd.DataFrame) -> None:
+    """Two half years, with a column a week and a row a weekday."""
+    year = dated["date"].iloc[0].year
+
+    def corners(dates: pd.DatetimeIndex) -> Floats:
+        starts = pd.DatetimeIndex([pd.Timestamp(year, month, 1) for month in (1, 7)])
+        half = (dates.month > 6).astype(int)
+        week = ((dates - starts[half]).days + starts[half].weekday) // 7
+        return np.column_stack([week, dates.weekday + 9 * half]).astype(float)
+
+    every = pd.date_range(pd.Timestamp(year, 1, 1), pd.Timestamp(year, 12, 31))
+    axes.add_collection(PolyCollection(list(corners(every)[:, None] + 0.88 * _CELL), fc="#f5f6f8"))
+    _cells(
+        axes, corners(pd.DatetimeIndex(dated["date"])), dated["cluster"].to_numpy(), (0.88, 0.88)
+    )
+    for month, (week, row) in zip(_MONTHS, corners(every[every.day == 1]), strict=True):
+        axes.text(week, row // 9 * 9 - 0.3, month, **lettering(8, MUTED))
+    for row, day in ((0, "Mon"), (6, "Sun"), (9, "Mon"), (15, "Sun")):
+        axes.text(-0.3, row + 0.45, day, ha="right", va="center", **lettering(7.5, MUTED))
+    axes.set(xlim=(-2.4, 27.2), ylim=(16.2, -1.6))
+
+
+def _dated_panel(sheet: Sheet, title: str, y_label: str, days: Ints, step: int) -> Axes:
+    first, last = float(days.min()), float(days.max() + step)
+    label = " to ".join(str(np.datetime64(int(day), "D")) for day in (days.min(), days.max()))
+    axes = sheet.panel(title, label, y_label)
+    abscissa = Abscissa("date", "", STANDARD_CALENDAR, last - first)
+    draw_abscissa(axes, abscissa, np.array([first, last]))
+    return axes
+
+
+def _shares(axes: Axes, days: Ints, clusters: Ints, step: int) -> None:
+    if np.ptp(days) > _MOST_BARS * step:  # Whole weeks, so that no bar has more weekends.
+        step = 7 * int(np.ceil(np.ptp(days) / _MOST_BARS / 7))
+    bars = (days - days.min()) // step
+    numbers, which = np.unique(clusters, return_inverse=True)
+    counts = np.bincount(bars * len(numbers) + which, minlength=(bars.max() + 1) * len(numbers))
+    tops = counts.reshape(-1, len(numbers)).cumsum(axis=1)
+    edges = np.linspace(days.min(), days.min() + step * len(tops), len(tops) + 1)
+    for cluster, top in reversed(list(zip(numbers, tops.T / tops[:, -1].clip(1), strict=True))):
+        axes.stairs(top, edges, fill=True, color=colour(cluster), lw=0)
+    axes.set_ylim(0, 1)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _cells(axes: Axes, corners: Floats, clusters: Ints, size: tuple[float, float]) -> None:
+    numbers, which = np.unique(clusters, return_inverse=True)
+    fills = to_rgba_array([colour(cluster) for cluster in numbers])[which]
+    cells = corners[:, None] + _CELL * size
+    axes.add_collection(PolyCollection(cells, fc=fills, lw=0, antialiased=False))
+
+
+def _key(axes: Axes, found: Findings) -> None:
+    """The clusters' numbers on their colours, above the panel on the right."""
+    shown = list(found.drawn)[:14]
+    for place, cluster in enumerate(reversed(shown)):
+        badge(axes, 0.97 - 0.062 * place, 1.05, cluster, transform=axes.transAxes)

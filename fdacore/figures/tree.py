@@ -1,0 +1,61 @@
+"""The dendrogram of a linkage."""
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from scipy.cluster import hierarchy
+
+from fdacore.errors import InputError, counted
+from fdacore.figures.marks import badge
+from fdacore.figures.sheet import PANEL, Sheet
+from fdacore.figures.style import MUTED, colour, lettering
+from fdacore.results.findings import Findings, Fitted, findings_of
+from fdacore.results.text import shortened
+from fdacore.settings.methods import METHODS
+
+NAMED_LEAVES = 60
+_MIXED = -1
+
+
+def linkage_of(found: Findings) -> str | None:
+    """The linkage that made the clusters, if one did."""
+    linkage: str | None = METHODS[found.metrics["method"]].options.get("linkage")
+    return linkage if found.n_sampled > 1 else None
+
+
+def dendrogram(model: Fitted) -> Sheet:
+    """The tree of the curves that the method was fitted on, with each cluster in its colour."""
+    found = findings_of(model)
+    if not (linkage := linkage_of(found)):
+        names = ", ".join(name for name, entry in METHODS.items() if "linkage" in entry.options)
+        raise InputError(f"A dendrogram needs two curves or more, and one of the methods {names}.")
+    n = min(found.metrics["curves_used"]["method"], found.n_sampled)
+    tree = hierarchy.linkage(found.sample.features[:n], linkage)
+    leaves, clusters = hierarchy.leaves_list(tree), found.variable("cluster")[:n]
+    # SciPy's own drawing recurses, and single linkage makes trees thousands deep.
+    across, heights = np.argsort(leaves).astype(float).tolist(), [0.0] * n
+    owners, forks = clusters.tolist(), []
+    for (left, right), height in zip(tree[:, :2].astype(int), tree[:, 2], strict=True):
+        ends = [(across[child], heights[child]) for child in (left, right)]
+        forks.append([ends[0], (across[left], height), (across[right], height), ends[1]])
+        across.append((across[left] + across[right]) / 2)
+        heights.append(height)
+        owners.append(owners[left] if owners[left] == owners[right] else _MIXED)
+
+    named = n <= NAMED_LEAVES
+    sheet = Sheet(1, (2 * PANEL[0], 4.6 if named else 3.6))
+    title = (
+        f"Dendrogram of {counted(n, 'curve')}, by {METHODS[found.metrics['method']].description}"
+    )
+    axes = sheet.panel(title, "" if named else "curves", "distance at which branches join")
+    inks = [MUTED if owner == _MIXED else colour(owner) for owner in owners[n:]]
+    axes.add_collection(LineCollection(forks, colors=inks, linewidths=1.2 if named else 0.7))
+    axes.set(xlim=(-1, n), ylim=(0, 1.05 * max(heights) or 1), xticks=[])
+    for cluster in found.drawn:
+        if own := [node for node, owner in enumerate(owners) if owner == cluster]:
+            badge(axes, across[own[-1]], heights[own[-1]], cluster)
+    if named:
+        left, bottom, width, height = axes.get_position().bounds
+        axes.set_position((left, bottom + 0.22, width, height - 0.22))
+        labels = [shortened(found.names[leaf], 24) for leaf in leaves]
+        axes.set_xticks(range(n), labels, rotation=90, **lettering(7.5, MUTED))
+    return sheet

@@ -1,0 +1,51 @@
+"""The rows of the report's tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fdacore.results.assigned import scored_curves
+from fdacore.results.findings import Findings
+
+LISTED_LABELS = 30
+LISTED_CURVES = 30
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def confusion(found: Findings) -> pd.DataFrame | None:
+    """Counts of all scored curves, one row for each of the commonest labels."""
+    if "ari" not in found.metrics:
+        return None
+    pairs = scored_curves(found.assigned)[["label", "cluster"]].dropna()
+    pairs = pairs[pairs["label"] != ""]
+    commonest = pairs["label"].value_counts().sort_index().nlargest(LISTED_LABELS).index
+    table = _counts(found, pairs[pairs["label"].isin(commonest)])
+    # Labels in the order of their main cluster put agreement on the diagonal.
+    table = table.iloc[np.argsort(table.to_numpy().argmax(axis=1), kind="stable")]
+    return table.rename(index=lambda label: f"{label:.15g}" if isinstance(label, float) else label)
+
+
+def weekdays(found: Findings) -> pd.DataFrame | None:
+    if found.model.reading.cut != "day" or "date" not in found.assigned:
+        return None
+    pairs = found.assigned[["date", "cluster"]].dropna()
+    table = _counts(found, pairs.assign(date=pairs["date"].dt.weekday))
+    return table.rename(index=_WEEKDAYS.__getitem__)
+
+
+def unusual(found: Findings, usable: bool) -> list[dict[str, Any]]:
+    """The first of the flagged curves, or of the unusable ones."""
+    places = found.unusual[(found.listing["cluster"].to_numpy()[found.unusual] >= 0) == usable]
+    return [curve(found, place) for place in places[:LISTED_CURVES]]
+
+
+def curve(found: Findings, place: int) -> dict[str, Any]:
+    """A kept curve's assignment, name and row."""
+    named = {"name": found.names[place], "row": int(found.kept["curve"][place])}
+    return {str(key): value for key, value in found.listing.iloc[place].items()} | named
+
+
+def _counts(found: Findings, pairs: pd.DataFrame) -> pd.DataFrame:
+    counts = pd.DataFrame(pairs.value_counts().unstack(fill_value=0))
+    return counts.reindex(columns=list(found.drawn), fill_value=0).sort_index()

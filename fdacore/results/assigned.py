@@ -1,0 +1,69 @@
+"""The few numbers that are held in memory for every curve, for counts and scores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from fdacore.errors import InputError
+from fdacore.results.columns import stored_names
+from fdacore.results.metrics import score_clusters
+
+_VARIABLES = ("cluster", "unit", "confidence", "flags", "problem", "guided")
+_VISITS = ("visits", "first_visit", "last_visit")
+_TARGET = "target: "
+# Text takes little room in Arrow, and much as Python objects.
+_TEXT = "string[pyarrow]"
+
+
+def assigned_table(result: xr.Dataset, label: str | None, targets: Sequence[str]) -> pd.DataFrame:
+    """From a result, or a chunk of one: the assignment, any `date`, `label` and the targets."""
+    table: dict[str, Any] = {
+        name: result[name].to_numpy() for name in (*_VARIABLES, *_VISITS) if name in result
+    }
+    names = stored_names(result)
+    if "date" in names:
+        days = pd.Series(result[names["date"]].to_numpy(), dtype=_TEXT).str[:10]
+        table["date"] = pd.to_datetime(days, format="ISO8601", errors="coerce")
+        if "series" in names:
+            table["series"] = pd.Series(result[names["series"]].to_numpy(), dtype=_TEXT).fillna("")
+    return pd.DataFrame(table | known_values(result, label, targets))
+
+
+def known_values(
+    result: xr.Dataset, label: str | None, targets: Sequence[str]
+) -> dict[str, "pd.Series[Any]"]:
+    names = stored_names(result)
+
+    def column(name: str) -> "pd.Series[Any]":
+        if name not in names:
+            known = ", ".join(names) or "none"
+            raise InputError(f"The curves have no column {name!r}; their columns are: {known}.")
+        values = result[names[name]].to_numpy()
+        return pd.Series(values, dtype=float if values.dtype.kind == "f" else _TEXT)
+
+    columns = {_TARGET + name: column(name) for name in targets}
+    for name in targets:
+        if columns[_TARGET + name].dtype != float:
+            raise InputError(f"The column {name!r} holds text, but a target must hold numbers.")
+    return columns if label is None else columns | {"label": column(label)}
+
+
+def targets_of(assigned: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
+    return {
+        name.removeprefix(_TARGET): assigned[name]
+        for name in assigned.columns
+        if name.startswith(_TARGET)
+    }
+
+
+def scored_curves(assigned: pd.DataFrame) -> pd.DataFrame:
+    """A curve whose class guided the fit counts in no score."""
+    return assigned[assigned["guided"] == 0] if "guided" in assigned else assigned
+
+
+def score_assigned(assigned: pd.DataFrame) -> dict[str, Any]:
+    """Against the label and the targets."""
+    scored = scored_curves(assigned)
+    return score_clusters(scored, scored.get("label"), targets_of(scored))

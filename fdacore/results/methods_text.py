@@ -1,0 +1,116 @@
+"""A methods paragraph for a paper, with its references."""
+
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+from fdacore.errors import counted
+from fdacore.results.findings import Findings
+from fdacore.results.references import METHOD_TERMS, REFERENCES, VIEW_TERMS
+from fdacore.results.text import joined, number, percent
+from fdacore.settings.methods import METHODS
+from fdacore.settings.views import INDEX_VIEWS, describe_view
+
+_VERDICTS = {
+    "groups": "A test against a single population supported distinct groups.",
+    "segments": "A test against a single population did not support distinct groups, so the"
+    " clusters are descriptive segments of a continuum.",
+}
+
+
+def methods_text(found: Findings) -> dict[str, Any]:
+    """The metrics `methods` and `references`."""
+    parts = (_data, _smoothing, _clustering, _assessment)
+    text = " ".join(sentence for part in parts for sentence in part(found))
+    cited = sorted(key for key in REFERENCES if re.search(rf"[(;] ?{re.escape(key)}", text))
+    return {"methods": text, "references": [REFERENCES[key] for key in cited]}
+
+
+def _data(found: Findings) -> Iterator[str]:
+    metrics, model = found.metrics, found.model
+    usable, channels = sum(metrics["sizes"]), len(model.smooth.channels)
+    size = f"{len(model.smooth.axis):,} points"
+    if visits := metrics.get("visits"):
+        size = (
+            f"median {number(visits['median'])} visits, range {visits['fewest']}-{visits['most']}"
+        )
+    size += f", {channels} channels" * (channels > 1)
+    yield f"We analysed {counted(usable, 'curve')} ({size}) with fdacore {version('fdacore')}."
+    if unusable := metrics["n_curves"] - usable:
+        yield f"We excluded {counted(unusable, 'further curve')} that could not be fitted."
+    if cut := model.reading.cut:
+        yield f"The series had been cut into one curve a {cut}."
+    if column := getattr(model.reading, "average", None):
+        yield f"Curves with the same {column} had been averaged."
+    if ranges := model.choice.recipe.smoothing.intervals:
+        kept = joined([f"{low:g} to {high:g}" for low, high in ranges])
+        yield f"The axis was restricted to {kept} {model.smooth.axis_units}".strip() + "."
+
+
+def _smoothing(found: Findings) -> Iterator[str]:
+    used = found.model.choice.recipe.smoothing
+    kind = "cubic B-splines" if used.basis == "bspline" else "Fourier functions"
+    basis = f"{found.model.smooth.smoothers[0].basis.size} {kind}"
+    if used.transform == "log":
+        yield "Values were replaced by their natural logarithms."
+    if used.fit == "pooled":
+        yield f"Curves were fitted jointly by a mixed-effects model on {basis} (Rice and Wu, 2001)."
+    else:
+        yield (
+            f"Each curve was fitted on {basis} by least squares, with a roughness penalty of"
+            f" {number(float(used.penalty))} on its second derivative (Ramsay and Silverman, 2005)."
+        )
+    corrections = {
+        "baseline removal": used.baseline,
+        "shift registration": used.registration,
+        "multiplicative scatter correction (Geladi et al., 1985)": used.scatter,
+        "normalisation to unit area": used.transform == "area",
+    }
+    if applied := [name for name, wanted in corrections.items() if wanted]:
+        yield f"We applied {joined(applied)}."
+
+
+def _clustering(found: Findings) -> Iterator[str]:
+    metrics, asked = found.metrics, found.model.asked
+    view, method = metrics["view"], metrics["method"]
+    terms = VIEW_TERMS.get(view, describe_view(view))
+    if view in INDEX_VIEWS:
+        terms = f"their epigraph and hypograph indices, as {view} (Pulido et al., 2021)"
+    how = METHOD_TERMS.get(method, METHODS[method].description)
+    if not METHODS[method].fits_step:
+        yield f"Curves were compared on {terms}."
+    if metrics["k"] == 1:
+        why = "No partition was well supported" if asked.k == "auto" else "No partition was made"
+        yield f"{why}, so the curves were treated as one population."
+        return
+    yield f"They were partitioned into {metrics['k']} clusters by {how}."
+    choices = {"representation": asked.view, "method": asked.method, "number of clusters": asked.k}
+    if guide := metrics.get("guide"):
+        yield f"The known classes of {guide['n_guided']:,} curves guided the fit (semi-supervised)."
+    elif chosen := [name for name, value in choices.items() if value == "auto"]:
+        were = "were" if len(chosen) > 1 else "was"
+        yield f"The {joined(chosen)} {were} selected from the data, without labels."
+    if (fitted := metrics["curves_used"]["method"]) < sum(metrics["sizes"]):
+        yield f"The method was fitted on a random {fitted:,} curves, and then assigned the rest."
+
+
+def _assessment(found: Findings) -> Iterator[str]:
+    metrics = found.metrics
+    if metrics["k"] == 1:
+        return
+    if metrics["verdict"] in _VERDICTS:
+        yield _VERDICTS[metrics["verdict"]]
+    if mixture := metrics.get("mixture"):
+        yield (
+            f"The log-likelihood was {mixture['log_likelihood']:.1f}, BIC {mixture['bic']:.1f}"
+            f" and relative entropy {mixture['entropy']:.2f}."
+        )
+    yield (
+        "Cluster-wise stability under subsampling (mean Jaccard index; Hennig, 2007) ranged from"
+        f" {min(metrics['stability']):.2f} to {max(metrics['stability']):.2f}."
+    )
+    shares = sorted(metrics["explained_variance"].values())
+    explained = " to ".join(dict.fromkeys(map(percent, (shares[0], shares[-1]))))
+    by_channel = ", by channel" * (len(shares) > 1)
+    yield f"The clusters explained {explained} of the variance of the measured values{by_channel}."

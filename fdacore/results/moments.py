@@ -1,0 +1,58 @@
+"""The count, mean and variance of each cluster's values at each point, a chunk at a time."""
+
+import numpy as np
+
+from fdacore.compute.arrays import Floats, Ints
+
+
+class Moments:
+    """Chunks are merged by Chan's pairwise update, so a large level costs no digits."""
+
+    def __init__(self, clusters: Ints, shape: tuple[int, ...]) -> None:
+        self.clusters = clusters
+        self.count = np.zeros((len(clusters), *shape), np.int64)
+        self.mean = np.zeros(self.count.shape)
+        self.squares = np.zeros(self.count.shape)
+        """The sum of squared deviations from the mean."""
+
+    def add(self, values: Floats, clusters: Ints) -> None:
+        """One curve a row, with NaN for gaps."""
+        for place, cluster in enumerate(self.clusters):
+            count, mean, squares = _of_rows(values[clusters == cluster].astype(float, copy=False))
+            share, gap = count / (self.count[place] + count).clip(min=1), mean - self.mean[place]
+            self.squares[place] += squares + gap**2 * self.count[place] * share
+            self.mean[place] += gap * share
+            self.count[place] += count
+
+    def by_cluster(self) -> tuple[Floats, Floats, Ints]:
+        """The mean, the variance and the count. The first two are NaN where there is no value."""
+        count = np.where(self.count > 0, self.count, np.nan)
+        return np.where(self.count > 0, self.mean, np.nan), self.squares / count, self.count
+
+
+def analysis_of_variance(
+    mean: Floats, variance: Floats, count: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """From rows of clusters: the mean of all, and the variance between and within the clusters."""
+    weights = np.where(np.isnan(mean), 0, count)
+    total = weights.sum(axis=0)
+
+    def average(values: Floats) -> Floats:
+        return np.asarray(np.nansum(weights * values, axis=0) / np.where(total, total, np.nan))
+
+    overall = average(mean)
+    return overall, average((mean - overall) ** 2), average(variance)
+
+
+def _of_rows(rows: Floats) -> tuple[Ints, Floats, Floats]:
+    """Overwrites `rows`."""
+    total = rows.sum(axis=0)
+    if np.isnan(total).any():
+        seen = ~np.isnan(rows)
+        count = seen.sum(axis=0)
+        mean = rows.sum(axis=0, where=seen) / count.clip(min=1)
+        rows = np.where(seen, rows - mean, 0)
+    else:
+        count, mean = np.full(total.shape, len(rows)), total / max(len(rows), 1)
+        rows -= mean
+    return count, mean, np.einsum("i...,i...->...", rows, rows)

@@ -1,0 +1,89 @@
+"""One pass over all curves of a run, which gathers what its results need in bounded memory."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fdacore.compute.arrays import Ints
+from fdacore.compute.sampling import chunk_size
+from fdacore.compute.threads import spans
+from fdacore.results.assigned import assigned_table, score_assigned
+from fdacore.results.centres import explained_variance, find_centres, measured_signal
+from fdacore.results.findings import Findings, joined_curves, most_unusual
+from fdacore.results.methods_text import methods_text
+from fdacore.results.metrics import count_curves, describe_fit
+from fdacore.results.moments import Moments
+from fdacore.steps.base import Batch
+from fdacore.steps.model import Model
+
+SHOWN_CURVES = 5000
+_LEAST_MEMBERS = 20
+_UNUSUAL_CURVES = 1000
+_UNUSUAL_VALUES = 4_000_000
+_NAMED_UNUSABLE = 20
+
+
+class Scan:
+    def __init__(self, model: Model, training_rows: Ints) -> None:
+        """`training_rows` are in draw order."""
+        self._model, self._rows = model, training_rows
+        self._training: list[xr.Dataset] = []
+        self._unusual: list[xr.Dataset] = []
+        self._moments: Moments | None = None
+
+    def add(self, signal: xr.Dataset, result: xr.Dataset) -> None:
+        """Some curves' signal, with their rows as the `curve` coordinate, and their result."""
+        chunk = self._model.smooth.narrowed(signal[["signal"]]).assign(result)
+        values = measured_signal(chunk, self._model).to_numpy()
+        if self._moments is None:
+            self._moments = Moments(np.sort(self._model.clusters.numbers), values.shape[1:])
+        self._moments.add(values, chunk["cluster"].to_numpy())
+        trained = np.isin(chunk["curve"].to_numpy(), self._rows)
+        self._training.append(chunk if trained.all() else chunk.isel(curve=trained))
+        self._unusual = [_most_unusual(joined_curves([*self._unusual, _most_unusual(chunk)]))]
+
+    def findings(self, assigned: pd.DataFrame) -> Findings:
+        assert self._moments is not None
+        model, training = self._model, joined_curves(self._training).sel(curve=self._rows)
+        clusters = training["cluster"].to_numpy()
+        centres = find_centres(measured_signal(training, model), clusters, self._moments)
+        metrics = count_curves(model, assigned) | score_assigned(assigned)
+        metrics |= describe_fit(model, Batch(training, model.steps))
+        metrics["explained_variance"] = explained_variance(centres)
+
+        early = pd.Series(clusters).groupby(clusters).cumcount().to_numpy() < _LEAST_MEMBERS
+        early[:SHOWN_CURVES] = True
+        sample, unusual = training.isel(curve=early & (clusters >= 0)), self._unusual[0]
+        guide = metrics.get("guide", {})
+        named = [*guide.get("to_name", ()), *(one["row"] for one in guide.get("doubtful", ()))]
+        others = joined_curves([unusual, training.sel(curve=np.array(named, int))])
+        others = others.drop_duplicates("curve")
+        others = others.isel(curve=~np.isin(others["curve"], sample["curve"]))
+        found = Findings(
+            model,
+            metrics,
+            joined_curves([sample, others]),
+            sample.sizes["curve"],
+            centres,
+            assigned,
+        )
+        unusable = np.flatnonzero(found.kept["cluster"].to_numpy() < 0)[:_NAMED_UNUSABLE]
+        metrics["first_unusable"] = [found.names[place] for place in unusable]
+        return replace(found, metrics=metrics | methods_text(found))
+
+
+def scan_in_memory(
+    model: Model, signal: xr.Dataset, result: xr.Dataset, training_rows: Ints
+) -> Findings:
+    """In the chunks of a run from files, so that both give the same numbers."""
+    scan = Scan(model, training_rows)
+    for span in spans(signal.sizes["curve"], chunk_size(signal["signal"][0].size)):
+        scan.add(signal.isel(curve=span), result.isel(curve=span))
+    return scan.findings(assigned_table(result, None, ()))
+
+
+def _most_unusual(curves: xr.Dataset) -> xr.Dataset:
+    most = int(np.clip(_UNUSUAL_VALUES // np.prod(curves["signal"].shape[1:]), 10, _UNUSUAL_CURVES))
+    return curves.isel(curve=most_unusual(curves, most))

@@ -1,0 +1,84 @@
+"""The verdict and its evidence in words, from the metrics alone. Nothing heavy is imported."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fdacore.errors import counted, listed
+from fdacore.results.text import joined, number, percent, shortened
+
+Metrics = Mapping[str, Any]
+
+# Hennig's guide for the Jaccard overlap.
+STABLE, DOUBTFUL = 0.85, 0.6
+_NAMED_CHANNELS = 4
+
+
+def headline(metrics: Metrics) -> str:
+    k, curves = metrics["k"], counted(sum(metrics["sizes"]), "curve")
+    if k == 1:
+        return (
+            f"No clear groups in {curves}" if _k_was_open(metrics) else f"One cluster of {curves}"
+        )
+    if metrics["verdict"] == "segments":
+        return f"{k} segments of {curves}, not separate groups"
+    return f"{k} {'groups' if metrics['verdict'] == 'groups' else 'clusters'} in {curves}"
+
+
+def meaning(metrics: Metrics) -> str:
+    """What the verdict allows a reader to conclude; empty for a model that has none."""
+    if metrics["k"] == 1:
+        why = "No split was well supported" if _k_was_open(metrics) else "No split was made"
+        return f"{why}, so the curves form one cluster."
+    return {
+        "groups": "Gaps part the clusters: they are distinct groups, not slices of one range.",
+        "segments": "No gaps were found between the clusters. They are slices of a continuous"
+        " range: useful as a summary, but no evidence of distinct kinds.",
+    }.get(metrics["verdict"], "")
+
+
+def stability_word(metrics: Metrics, stability: float) -> str:
+    """A cut through a continuum may repeat well, but that makes no stable group."""
+    words = ("unstable", "fair", "stable")
+    if metrics["verdict"] == "segments":
+        words = ("arbitrary", "shifts", "repeats")
+    return words[(stability >= DOUBTFUL) + (stability >= STABLE)]
+
+
+def explained(metrics: Metrics) -> str:
+    """How much of the measured variance lies between the clusters, and in which channels."""
+    shares = sorted(metrics["explained_variance"].items(), key=lambda pair: -pair[1])
+    if len(shares) == 1:
+        return f"The clusters explain {percent(shares[0][1])} of the measured values' variance."
+    named = [f"{percent(share)} in {shortened(name, 60)}" for name, share in shares]
+    if len(rest := shares[_NAMED_CHANNELS:]) > 1:
+        named[_NAMED_CHANNELS:] = [f"at most {percent(rest[0][1])} in the other {len(rest)}"]
+    return f"By channel, the clusters explain this much of the measured variance: {joined(named)}."
+
+
+def cautions(metrics: Metrics) -> list[str]:
+    """What was left out or is thin, in sentences."""
+    sentences = []
+    if visits := metrics.get("visits"):
+        spread = f"{visits['fewest']:,} to " * (visits["fewest"] < visits["most"])
+        sentences.append(
+            f"A curve has {spread}{counted(visits['most'], 'visit')}"
+            f" (median {number(visits['median'])})."
+        )
+    if left_out := metrics.get("channels_left_out"):
+        sentences.append(f"Channels left out, since too few curves have them: {listed(left_out)}.")
+    if count := sum(metrics["unusable"].values()):
+        names = [shortened(name, 60) for name in metrics.get("first_unusable", ())[:5]]
+        names += [f"{count - len(names):,} more"] * (0 < len(names) < count)
+        which = f": {joined(names)}" if names else ""
+        sentences.append(f"{counted(count, 'curve')} could not be used (cluster -1){which}.")
+    if guide := metrics.get("guide"):
+        column = f" in the column {guide['column']}" if guide["column"] else ""
+        sentences.append(
+            f"The run was guided by the known classes of {counted(guide['n_guided'], 'curve')}"
+            f"{column}. Scores leave those curves out."
+        )
+    return sentences
+
+
+def _k_was_open(metrics: Metrics) -> bool:
+    return bool(metrics["k_chosen"])
