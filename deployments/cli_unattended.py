@@ -10,9 +10,10 @@ from cyclopts.validators import Number
 from fdacore.deployments.cli_options import AllOptions, Config, named_options
 from fdacore.deployments.terminal import run_flow, show
 from fdacore.errors import InputError
-from fdacore.inbox.record import check_folders, open_record
-from fdacore.inbox.status import status_in_words
+from fdacore.inbox.opening import open_record
+from fdacore.inbox.record import check_folders
 from fdacore.inbox.watching import SETTLE_SECONDS
+from fdacore.inbox.wording import status_in_words
 from fdacore.settings.options import make_settings
 from fdacore.settings.tree import Settings
 from fdacore.tasks import pruning
@@ -78,7 +79,7 @@ def serve(
         with open_record(out, inbox) as record:
             configure(record, model, settings, named)
         results = {"out": str(out.absolute())}
-        parameters = dict.fromkeys(("retrain", "reprocess", "rollback"), results)
+        parameters = dict.fromkeys(("retrain", "reprocess", "rollback", "forget"), results)
         watched = {"inbox": str(inbox.absolute()), "settle": settle, "wait": False}
         parameters["update"] = results | watched
 
@@ -104,7 +105,7 @@ def update(
 
 
 def retrain(*, out: Out, config: Config = None, options: AllOptions = None) -> None:
-    """Train a new model version on all the curves that an inbox has held."""
+    """Train a new model version on an inbox's curves."""
     settings, named = _changes(options, config)
     _run("retrain", out, settings=settings, reset=named)
 
@@ -127,6 +128,17 @@ def rollback(
     _run("rollback", out, version=model_version)
 
 
+def forget(
+    *files: Annotated[str, Parameter(help="Files or folders: their paths, or names in files.csv.")],
+    out: Out,
+    undo: Annotated[
+        bool, Parameter(help="Have the next pass read them as they are then.", negative=())
+    ] = False,
+) -> None:
+    """Take files' curves out of an inbox's results and of its training, for good."""
+    _run("forget", out, files=list(files), undo=undo)
+
+
 def prune(
     *,
     keep: Annotated[
@@ -138,7 +150,7 @@ def prune(
     show([f"Freed {freed / 1e6:,.1f} MB. The step cache now holds {left / 1e6:,.1f} MB."])
 
 
-COMMANDS = (serve, update, retrain, reprocess, rollback, prune)
+COMMANDS = (serve, update, retrain, reprocess, rollback, forget, prune)
 
 
 def _changes(options: Any, config: Path | None) -> tuple[Settings, tuple[str, ...]]:

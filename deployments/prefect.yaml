@@ -53,3 +53,6 @@ deployments:
   - <<: *shared
     entrypoint: fdacore.flows.inbox.rollback_flow
     parameters: *results
+  - <<: *shared
+    entrypoint: fdacore.flows.inbox.forget_flow
+    parameters: *results

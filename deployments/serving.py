@@ -37,6 +37,7 @@ FLOWS = {
     "retrain": "inbox:retrain_flow",
     "reprocess": "inbox:reprocess_flow",
     "rollback": "inbox:rollback_flow",
+    "forget": "inbox:forget_flow",
 }
 DEFAULT_PORT = 4200
 RUNS_AT_ONCE = 4

@@ -12,12 +12,13 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
+from fdacore.storage.disk import without_controls
+
 
 def show(lines: Iterable[str], errors: bool = False) -> None:
-    """As plain text: a control character from a user's file must not drive the terminal."""
     console = Console(stderr=errors, soft_wrap=True)
     for line in lines:
-        console.print(Text("".join(c if c.isprintable() or c == "\n" else " " for c in line)))
+        console.print(Text(without_controls(line)))
 
 
 class _Progress(logging.Handler):

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from filelock import Timeout
 from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.states import Failed
@@ -13,20 +12,20 @@ from fdacore.errors import listed
 from fdacore.flows.defining import Facts, product_flow
 from fdacore.flows.naming import folder_run_name
 from fdacore.flows.run import train
-from fdacore.inbox import first_model, status, versions
+from fdacore.inbox import first_model, forgetting, status, versions
 from fdacore.inbox.batches import untested_batches
 from fdacore.inbox.collecting import retry_failed
-from fdacore.inbox.record import Record, open_record
-from fdacore.inbox.status import status_in_words
+from fdacore.inbox.opening import open_record
+from fdacore.inbox.record import Record
 from fdacore.inbox.watching import SETTLE_SECONDS
+from fdacore.inbox.wording import forgetting_in_words, outcome, status_in_words
 from fdacore.settings.tree import Settings
 from fdacore.tasks import inbox as tasks
 from fdacore.tasks.artifacts import show_clusters, show_summary
 from fdacore.tasks.caching import StepLog, progress
-from fdacore.tasks.ingest import Ingested
 
 
-@product_flow("update-inbox", folder_run_name("update", "inbox"), status_in_words)
+@product_flow("update-inbox", folder_run_name("update", "inbox"), status_in_words, outcome)
 def update_flow(
     inbox: Path,
     out: Path,
@@ -51,25 +50,25 @@ def update_flow(
     """
     log = StepLog(inbox.absolute().name)
     progress.info("waiting for any other pass to end")
-    try:
-        with open_record(out, inbox, wait) as record:
-            saved = versions.configure(record, model, settings, reset)
-            if retry:
-                retry_failed(record)
-            log.run(tasks.collect, record, inbox, settle)
-            if first_model.is_due(record):
-                with first_model.attempt(record):
-                    curves, contents = log.run(tasks.gather, record, saved.reading)
-                    first_model.require_enough(curves.summary.n_curves)
-                    _add_version(log, record, saved, curves, contents)
-            return _catch_up(log, record)
-    except Timeout:
-        return {"busy": True, "out": str(out)}
+    with open_record(out, inbox, wait) as record:
+        saved = versions.configure(record, model, settings, reset)
+        since = status.last_row(record)
+        _assign(log, record)  # What a killed pass has read comes before what may replace it.
+        if retry:
+            retry_failed(record)
+        log.run(tasks.collect, record, inbox, settle)
+        trained = {}
+        if first_model.is_due(record):
+            with first_model.attempt(record):
+                gathered = log.run(tasks.gather, record, saved.reading)
+                first_model.require_enough(gathered.curves.summary.n_curves)
+                trained = _add_version(log, record, saved, gathered)
+        return _catch_up(log, record, since) | trained
 
 
-@product_flow("retrain-inbox", folder_run_name("retrain", "out"), status_in_words)
+@product_flow("retrain-inbox", folder_run_name("retrain", "out"), status_in_words, outcome)
 def retrain_flow(out: Path, settings: Settings | None = None, reset: tuple[str, ...] = ()) -> Facts:
-    """Train a new model version on all the curves that an inbox has held. New files then use it.
+    """Train a new model version on an inbox's curves. New files then use it.
 
     Args:
         out: The folder of the inbox's results.
@@ -80,12 +79,13 @@ def retrain_flow(out: Path, settings: Settings | None = None, reset: tuple[str, 
     with open_record(out) as record:
         versions.check_retrainable(record)
         wanted = versions.settings_with(record, settings, reset)
-        curves, contents = log.run(tasks.gather, record, wanted.reading)
-        _add_version(log, record, wanted, curves, contents)
-        return _catch_up(log, record)
+        since = status.last_row(record)
+        _assign(log, record)
+        trained = _add_version(log, record, wanted, log.run(tasks.gather, record, wanted.reading))
+        return _catch_up(log, record, since) | trained
 
 
-@product_flow("reprocess-inbox", folder_run_name("reprocess", "out"), status_in_words)
+@product_flow("reprocess-inbox", folder_run_name("reprocess", "out"), status_in_words, outcome)
 def reprocess_flow(out: Path, version: int | None = None) -> Facts:
     """Assign all of an inbox's files again under one model version, which becomes the current one.
 
@@ -94,11 +94,10 @@ def reprocess_flow(out: Path, version: int | None = None) -> Facts:
         version: By default, the current one.
     """
     with open_record(out) as record:
-        versions.reprocess(record, version)
-        return _catch_up(StepLog(out.absolute().name), record)
+        return _after(record, [versions.reprocess(record, version)])
 
 
-@product_flow("roll-back-inbox", folder_run_name("roll back", "out"), status_in_words)
+@product_flow("roll-back-inbox", folder_run_name("roll back", "out"), status_in_words, outcome)
 def rollback_flow(out: Path, version: int | None = None) -> Facts:
     """Return to an earlier model version, and assign again what later versions have assigned.
 
@@ -107,8 +106,23 @@ def rollback_flow(out: Path, version: int | None = None) -> Facts:
         version: By default, the one before the current one.
     """
     with open_record(out) as record:
-        versions.roll_back(record, version)
-        return _catch_up(StepLog(out.absolute().name), record)
+        return _after(record, [versions.roll_back(record, version)])
+
+
+@product_flow("forget-inbox-files", folder_run_name("forget in", "out"), status_in_words, outcome)
+def forget_flow(files: list[str], out: Path, undo: bool = False) -> Facts:
+    """Take files' curves out of an inbox's results and of its training, for good.
+
+    Args:
+        files: Files or folders: their paths, or their names in files.csv.
+        out: The folder of the inbox's results.
+        undo: Instead, have the next pass read these files as they are then.
+    """
+    with open_record(out) as record:
+        if undo:
+            paths = forgetting.undo(record, files)
+            return _after(record, [f"The next pass reads {listed(paths, 50)} again."])
+        return _after(record, list(forgetting_in_words(forgetting.forget(record, files))))
 
 
 @flow(name="inbox-failure", flow_run_name="failed: {sources}", result_serializer="json")
@@ -119,24 +133,33 @@ def failure_flow(sources: str, reasons: list[str]) -> State[Any]:
 
 
 def _add_version(
-    log: StepLog, record: Record, settings: Settings, curves: Ingested, contents: list[int]
-) -> None:
-    results = train(log, curves, settings, tasks.previous_model(record))
-    log.run(tasks.save, record, settings, curves, contents, results)
+    log: StepLog, record: Record, settings: Settings, gathered: tasks.Gathered
+) -> Facts:
+    results = train(log, gathered.curves, settings, tasks.previous_model(record))
+    done = log.run(tasks.save, record, settings, gathered, results)
     show_clusters(results.metrics)
+    return {"trained": True, "done": done}
 
 
-def _catch_up(log: StepLog, record: Record) -> Facts:
-    """Do all that the record says is left to do, also after a crash."""
-    before = status.last_assignment(record)
+def _assign(log: StepLog, record: Record) -> None:
     if status.has_due_files(record):
         log.run(tasks.assign, record)
+
+
+def _after(record: Record, done: list[str]) -> Facts:
+    return _catch_up(StepLog(record.folder.name), record, status.last_row(record)) | {"done": done}
+
+
+def _catch_up(log: StepLog, record: Record, since: int) -> Facts:
+    """Do all that the record says is left to do, also after a crash."""
+    _assign(log, record)
     for batch in untested_batches(record):
         log.run(tasks.drift, record, batch)
-    if not status.is_published(record):
-        log.run(tasks.publish, record)
+    in_use = [] if status.is_published(record) else log.run(tasks.publish, record)
     with record.sending("failure") as alerts:
+        failed = [alert.source for alert in alerts]
         if alerts:
             reasons = [f"{alert.source}: {alert.reason}" for alert in alerts[:100]]
-            failure_flow(listed([alert.source for alert in alerts], 3), reasons, return_state=True)
-    return status.status(record, before) | {"drift": tasks.emit_drift(record), "steps": log.steps}
+            failure_flow(listed(failed, 3), reasons, return_state=True)
+    news = {"drift": tasks.emit_drift(record), "newly_failed": failed, "in_use": in_use}
+    return status.status(record, since) | news | {"steps": log.steps}

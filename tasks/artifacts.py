@@ -1,17 +1,37 @@
 """What a run shows in Prefect's UI."""
 
 import base64
+import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from prefect import get_client
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.client.schemas.filters import ArtifactFilter
+from prefect.runtime import flow_run
 
 from fdacore.tasks.store import StoredFile
 
+_WRAPPER = textwrap.TextWrapper(
+    90, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+)
+
 
 def as_plain_text(lines: Iterable[str]) -> str:
-    """Markdown in which no link, image or tag can come from a user's file: one indented block."""
-    return "\n".join(f"    {line}" for line in "\n".join(lines).splitlines())
+    """Markdown in which no link, image or tag can come from a user's file: one indented block.
+
+    The UI does not wrap such a block.
+    """
+    wrapped = (_WRAPPER.wrap(line) or [""] for line in "\n".join(lines).splitlines())
+    return "\n".join(f"    {part}" for parts in wrapped for part in parts)
+
+
+def clear_artifacts() -> None:
+    """Those of this run's earlier tries."""
+    own = ArtifactFilter.model_validate({"flow_run_id": {"any_": [flow_run.id]}})
+    with get_client(sync_client=True) as client:
+        for artifact in client.read_artifacts(artifact_filter=own):
+            client.delete_artifact(artifact.id)
 
 
 def show_summary(lines: Iterable[str]) -> None:

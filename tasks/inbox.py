@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -9,18 +10,32 @@ from prefect.events import emit_event
 
 from fdacore.inbox import batches, collecting, versions
 from fdacore.inbox.record import Record
+from fdacore.inbox.wording import training_in_words
+from fdacore.settings.options import typed_options
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
+from fdacore.storage.result_folder import METRICS
 from fdacore.tasks.caching import Arguments, Result
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.inputs import Inputs
 from fdacore.tasks.models import stored_copy
-from fdacore.tasks.publishing import METRICS, write_metrics
+from fdacore.tasks.publishing import write_metrics
 from fdacore.tasks.results import Results
 from fdacore.tasks.steps import Previous
 from fdacore.tasks.store import storing
+from fdacore.tasks.summaries import summary
 
 DRIFT_EVENT = "fdacore.inbox.drift"
+
+
+class Gathered(NamedTuple):
+    """The kept curves as a flow's input."""
+
+    curves: Ingested
+    contents: list[int]
+    """Those that they come from."""
+    left_out: dict[str, int]
+    """By file, the number of curves that could not join the others."""
 
 
 def inbox_task(function: Callable[Arguments, Result]) -> Task[Arguments, Result]:
@@ -33,8 +48,7 @@ def collect(record: Record, inbox: Path, settle: float) -> None:
 
 
 @inbox_task
-def gather(record: Record, reading: Reading) -> tuple[Ingested, list[int]]:
-    """The kept curves as a flow's input, and the contents that they come from."""
+def gather(record: Record, reading: Reading) -> Gathered:
     from fdacore.inbox.training import TrainingSet
     from fdacore.tasks.curvefiles import write_curves
 
@@ -45,21 +59,23 @@ def gather(record: Record, reading: Reading) -> tuple[Ingested, list[int]]:
     curves = Ingested(
         signal=signal.file, columns=columns.file, summary=kept.summary(), inputs=inputs
     )
-    return curves, kept.contents
+    return Gathered(curves, kept.contents, dict(kept.left_out))
 
 
 @inbox_task
-def save(
-    record: Record, settings: Settings, curves: Ingested, contents: list[int], results: Results
-) -> None:
-    """Make a trained model the current version."""
+def save(record: Record, settings: Settings, gathered: Gathered, results: Results) -> list[str]:
+    """Make a trained model the current version. Says what was done."""
     files = {name: file.path for name, file in results.files.items()}
     with storing(".json") as metrics:
         write_metrics(metrics.path, results.metrics)
     with record.transaction():
         versions.save_settings(record, settings)
-        versions.save_learnt(record, curves.summary.for_new_files)
-        versions.add_version(record, files | {METRICS: metrics.file.path}, contents)
+        versions.save_learnt(record, gathered.curves.summary.for_new_files)
+        files[METRICS] = metrics.file.path
+        version = versions.add_version(record, files, gathered.contents)
+    place = {"out": versions.model_path(record, version).parent, "earlier_result": None}
+    lines = summary(results.metrics | place)
+    return list(training_in_words(version, lines, typed_options(settings), gathered.left_out))
 
 
 @inbox_task
@@ -75,10 +91,10 @@ def drift(record: Record, batch: int) -> None:
 
 
 @inbox_task
-def publish(record: Record) -> None:
+def publish(record: Record) -> list[str]:
     from fdacore.inbox.outputs import write_outputs
 
-    write_outputs(record)
+    return write_outputs(record)
 
 
 def previous_model(record: Record) -> Previous | None:

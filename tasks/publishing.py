@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,10 @@ from filelock import FileLock
 
 from fdacore.errors import InputError
 from fdacore.reading.files import is_ignored
-from fdacore.storage.disk import nearest_existing, unfinished_in
+from fdacore.storage.disk import is_in_use, nearest_existing, unfinished_in
+from fdacore.storage.result_folder import METRICS, result_files
 from fdacore.tasks.inputs import check_names
 from fdacore.tasks.store import StoredFile, home_folder
-
-METRICS = "metrics.json"
 
 
 def new_folder(subject: str) -> Path:
@@ -29,6 +28,13 @@ def new_folder(subject: str) -> Path:
     stem = re.sub(r"\W+", "-", Path(subject).stem)[:60]
     name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
     return Path("fdacore-results", name)
+
+
+def check_outside(out: Path, inputs: Iterable[Path]) -> None:
+    """The next run would read the results as curves."""
+    for folder in inputs:
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{out} lies in the input {folder}. Give --out a folder outside it.")
 
 
 def check_out(out: Path, command: str) -> list[str]:
@@ -42,16 +48,16 @@ def check_out(out: Path, command: str) -> list[str]:
     if existing != out:
         return []
     found = {entry.name for entry in out.iterdir() if not is_ignored(Path(entry.name))}
-    try:
-        earlier = json.loads((out / METRICS).read_bytes())
-        own = {*earlier["files"], METRICS} if earlier["command"] == command else set()
-    except (OSError, ValueError, LookupError, TypeError):
-        own = set()
-    if other := sorted(found - own):
+    if other := sorted(found - result_files(out, command)):
         raise InputError(
             f"{out} holds {other[0]}, which is no earlier result of `fdacore {command}`. Give --out"
             " a new or empty folder."
         )
+    for name in sorted(found):
+        if is_in_use(out / name):
+            raise InputError(
+                f"{out / name} is open in another program. Close it, or give --out another folder."
+            )
     return sorted(found - {METRICS})
 
 
@@ -93,6 +99,13 @@ def _move_aside(out: Path, names: list[str]) -> Path:
     places = (out.with_name(f"{out.name}.earlier-{number}") for number in itertools.count(1))
     aside = next(place for place in places if not place.exists())
     aside.mkdir()
-    for name in (*names, METRICS):
-        shutil.move(out / name, aside / name)
+    try:
+        for name in (*names, METRICS):
+            shutil.move(out / name, aside / name)
+    except OSError:
+        for moved in aside.iterdir():
+            if not (out / moved.name).exists():
+                shutil.move(moved, out)
+        shutil.rmtree(aside)
+        raise
     return aside

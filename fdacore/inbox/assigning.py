@@ -1,16 +1,18 @@
 """Assign the kept curves that are due, many small files at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
-from itertools import groupby
+from functools import cache, reduce
 
 import numpy as np
 import xarray as xr
 
+from fdacore.compute.sampling import CHUNK_CURVES
 from fdacore.compute.threads import spans
 from fdacore.errors import CurveError, InputError
+from fdacore.inbox.judging import judge, refuse
 from fdacore.inbox.kept import Piece, bundles, kept_pieces
-from fdacore.inbox.record import Alert, Record, now
+from fdacore.inbox.members import Member, hand_over
+from fdacore.inbox.record import Record, now
 from fdacore.inbox.versions import load_version
 from fdacore.results.assignments import assignments
 from fdacore.steps.base import Batch
@@ -18,6 +20,7 @@ from fdacore.steps.model import Model
 from fdacore.steps.order import STAGES
 
 FILES_A_TRANSACTION = 500
+_STORED = ("id", "cluster", "unit", "confidence", "flags", "reason")
 
 
 def assign_due(record: Record) -> None:
@@ -27,20 +30,22 @@ def assign_due(record: Record) -> None:
     for span in spans(len(due), FILES_A_TRANSACTION):
         with record.transaction():
             _assign(record, model, version, due[span])
+            if span.stop >= len(due):
+                hand_over(record)
 
 
-def apply_to(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Piece], xr.Dataset]]:
-    """Bundles of pieces, with what the model computes. Each is smoothed on its own axis."""
+def apply_to(model: Model, pieces: Iterable[Piece]) -> Iterator[tuple[list[Member], xr.Dataset]]:
+    """Bundles of curves, with what the model computes. Each is smoothed on its own axis."""
     for bundle in bundles(pieces):
-        alike = groupby(bundle, lambda piece: (piece.kind, piece.axis.tobytes()))
-        parts = [_smooth(model, list(group)) for _, group in alike]
+        parts = [_smooth(model, piece) for piece in bundle]
         data = {
             name: (variable.dims, np.concatenate([part.variables[name].data for part in parts]))
             for name, variable in parts[0].variables.items()
         }
         smoothed = Batch(xr.Dataset(data), {"smooth": model.smooth})
         later = (model.steps[name] for name in STAGES if name != "smooth")
-        yield bundle, reduce(Batch.then, later, smoothed).data
+        members = [one for piece in bundle for one in piece.members]
+        yield members, reduce(Batch.then, later, smoothed).data
 
 
 def _assign(record: Record, model: Model, version: int, contents: Sequence[int]) -> None:
@@ -48,59 +53,75 @@ def _assign(record: Record, model: Model, version: int, contents: Sequence[int])
     try:
         with record.transaction():
             _store_rows(record, model, version, contents)
-            _show_rows(record, version, contents)
+            for content in contents:
+                judge(record, content)
     except InputError as error:
         if half := len(contents) // 2:
             _assign(record, model, version, contents[:half])
             _assign(record, model, version, contents[half:])
-            return
-        (content,) = contents
-        record.run("UPDATE contents SET due = 0, fault = ? WHERE id = ?", str(error), content)
-        source = record.one("SELECT source FROM contents WHERE id = ?", content)
-        record.alert(Alert(f"assign {content} {error}", "failure", source, str(error)))
+        else:
+            refuse(record, contents[0], str(error))
 
 
 def _store_rows(record: Record, model: Model, version: int, contents: Sequence[int]) -> None:
-    # A version that comes back finds its earlier rows in the history.
-    add = "INSERT OR IGNORE INTO assigned (content, version, time) VALUES (?, ?, ?)"
-    new = [content for content in contents if record.run(add, content, version, now()).rowcount]
-    for pieces, computed in apply_to(model, kept_pieces(record, new)):
-        ids = np.array([name for piece in pieces for name in piece.ids], object)
+    @cache
+    def assigned(content: int) -> int:
+        add = """INSERT INTO assigned SELECT NULL, path, sha256, ?, ?
+            FROM held JOIN contents ON id = content WHERE content = ?"""
+        return record.add(add, version, now(), content)
+
+    @cache
+    def batch_of(content: int) -> int:
+        trained = record.one("SELECT trained FROM contents WHERE id = ?", content)
+        return _open_batch(record, version, training=trained == version)
+
+    arrival = "SELECT batch FROM history WHERE curve = ? AND id = ? AND batch NOTNULL"
+    for members, computed in apply_to(model, kept_pieces(record, _due(record, contents))):
+        ids = np.array([one.id for one in members], object)
         table = assignments(computed.assign(id=("curve", ids)))
-        places = (
-            (piece.content, version, piece.start + row)
-            for piece in pieces
-            for row in range(len(piece.ids))
-        )
-        rows = zip(*(table[name].tolist() for name in table), strict=True)
-        record.connection.executemany(
-            "INSERT INTO curve_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (place + row for place, row in zip(places, rows, strict=True)),
-        )
+        rows = zip(*(table[name].tolist() for name in _STORED), strict=True)
+        for one, row in zip(members, rows, strict=True):
+            # A curve that another file has brought is no news.
+            known = one.batch or record.one(arrival, one.curve, one.id)
+            batch = known or batch_of(one.content)
+            number = record.add(
+                "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(assigned(one.content), one.curve, None if known else batch),
+                *(one.due, one.history, *row),
+            )
+            record.run(
+                """UPDATE members SET history = ?, batch = ?, due = NULL
+                WHERE content = ? AND position = ?""",
+                *(number, batch, one.content, one.position),
+            )
 
 
-def _show_rows(record: Record, version: int, contents: Sequence[int]) -> None:
+def _open_batch(record: Record, version: int, training: bool) -> int:
+    """New curves join a batch until it has been tested, or another version has taken over."""
+    batch = record.one(
+        """SELECT max(id) FROM batches WHERE drift ISNULL AND training = ?1
+        AND id > (SELECT coalesce(max(id), 0) FROM batches WHERE version != ?2)""",
+        *(training, version),
+    )
+    add = "INSERT INTO batches (version, time, training) VALUES (?, ?, ?)"
+    return int(batch or record.add(add, version, now(), training))
+
+
+def _due(record: Record, contents: Sequence[int]) -> Iterator[Member]:
+    """A page at a time, since the table changes meanwhile."""
+    query = """SELECT * FROM members WHERE content = ? AND position >= ? AND due NOTNULL
+        ORDER BY position LIMIT ?"""
     for content in contents:
-        batch = record.one("SELECT batch FROM contents WHERE id = ?", content)
-        record.run(
-            "UPDATE contents SET version = ?, batch = ?, due = 0, fault = NULL WHERE id = ?",
-            *(version, batch or _open_batch(record, version), content),
-        )
+        start = 0
+        while page := [Member(*row) for row in record.run(query, content, start, CHUNK_CURVES)]:
+            yield from page
+            start = page[-1].position + 1
 
 
-def _open_batch(record: Record, version: int) -> int:
-    """New files join the last batch until it has been tested for drift."""
-    last = "SELECT id FROM batches WHERE id = (SELECT max(id) FROM batches)"
-    batch = record.one(f"{last} AND drift ISNULL AND version = ?", version)
-    add = "INSERT INTO batches (version, time) VALUES (?, ?)"
-    return int(batch or record.add(add, version, now()))
-
-
-def _smooth(model: Model, alike: list[Piece]) -> xr.Dataset:
-    values = np.concatenate([piece.values for piece in alike])
-    rows = alike[0].start + np.arange(len(values))
+def _smooth(model: Model, piece: Piece) -> xr.Dataset:
+    rows = np.arange(len(piece.values))
     try:
-        return model.smooth.apply(Batch(alike[0].signal(values).assign(curve=rows)))
+        return model.smooth.apply(Batch(piece.grid.signal(piece.values).assign(curve=rows)))
     except CurveError as error:
-        ids = [name for piece in alike for name in piece.ids]
-        raise error.named(ids[error.row - rows[0]]) from None
+        faulty = piece.members[error.row]
+        raise CurveError(faulty.position, error.fault).named(faulty.id) from None

@@ -1,27 +1,31 @@
 """Test each batch of new curves for drift, once it is large enough."""
 
 from fdacore.errors import listed
+from fdacore.inbox.members import Member
 from fdacore.inbox.record import Alert, Record
 from fdacore.inbox.versions import load_version
 
 LEAST_CURVES = 10
 MOST_CURVES = 2000
 
-BATCH_ROWS = """batches JOIN contents ON contents.batch = batches.id
-    JOIN curve_rows ON (content, curve_rows.version) = (contents.id, batches.version)"""
+_USABLE = """SELECT members.* FROM history CROSS JOIN members
+    ON members.curve = history.curve AND members.history = history.number
+    WHERE history.batch = ? AND cluster >= 0 GROUP BY history.number"""
 
 
 def untested_batches(record: Record) -> list[int]:
+    return [
+        batch
+        for batch in record.column("SELECT id FROM batches WHERE drift ISNULL AND NOT training")
+        if record.one(f"SELECT count(*) FROM ({_USABLE})", batch) >= LEAST_CURVES
+    ]
+
+
+def batch_sources(record: Record, batch: int) -> list[str]:
     return record.column(
-        f"""SELECT batches.id FROM {BATCH_ROWS} WHERE drift ISNULL AND cluster >= 0
-        GROUP BY batches.id HAVING count(*) >= ?""",
-        LEAST_CURVES,
-    )
-
-
-def batch_sources(record: Record, batch: int) -> str:
-    return listed(
-        record.column("SELECT source FROM contents WHERE batch = ? ORDER BY id", batch), 3
+        """SELECT source FROM history JOIN assigned ON assigned.number = history.assigned
+        WHERE batch = ? GROUP BY source ORDER BY min(history.number)""",
+        batch,
     )
 
 
@@ -34,18 +38,13 @@ def check_batch(record: Record, batch: int) -> None:
     from fdacore.inbox.kept import kept_pieces
 
     model = load_version(record, record.one("SELECT version FROM batches WHERE id = ?", batch))
-    rows = f"SELECT content, position FROM {BATCH_ROWS} WHERE batches.id = ?"
-    usable = np.array(record.run(f"{rows} AND cluster >= 0 ORDER BY 1, 2", batch).fetchall())
-    drawn: dict[int, list[int]] = {}
-    for row in np.sort(np.random.default_rng(0).permutation(len(usable))[:MOST_CURVES]):
-        drawn.setdefault(int(usable[row, 0]), []).append(usable[row, 1])
-    pieces = (
-        piece.take(np.isin(piece.start + np.arange(len(piece.ids)), drawn[piece.content]))
-        for piece in kept_pieces(record, drawn)
-    )
-    parts = [part for _, part in apply_to(model, (piece for piece in pieces if piece.ids))]
+    count = record.one(f"SELECT count(*) FROM ({_USABLE})", batch)
+    drawn = set(np.random.default_rng(0).permutation(count)[:MOST_CURVES].tolist())
+    sample = [Member(*row) for n, row in enumerate(record.run(_USABLE, batch)) if n in drawn]
+    parts = [part for _, part in apply_to(model, kept_pieces(record, sample))]
     drift = "; ".join(find_drift(model, xr.concat(parts, "curve")))
     with record.transaction():
         record.run("UPDATE batches SET drift = ? WHERE id = ?", drift, batch)
         if drift:
-            record.alert(Alert(f"batch {batch}", "drift", batch_sources(record, batch), drift))
+            sources = listed(batch_sources(record, batch), 20)
+            record.alert(Alert(f"batch {batch}", "drift", sources, drift))

@@ -4,7 +4,9 @@ import sqlite3
 from pathlib import Path
 
 from fdacore.errors import InputError
-from fdacore.inbox.record import Alert, Record, now
+from fdacore.inbox.members import fit_state, hand_over
+from fdacore.inbox.record import Record, failure, now
+from fdacore.inbox.versions import read_failed_again
 from fdacore.inbox.watching import Entry, list_inbox, unsettled
 from fdacore.settings.reading import Reading
 from fdacore.storage.disk import printable, sha256_of
@@ -17,6 +19,7 @@ class _Changed(Exception):
 
 
 def collect(record: Record, inbox: Path, reading: Reading, settle: float) -> None:
+    hand_over(record)  # A pass that was killed may have left this undone.
     entries = list_inbox(inbox)
     stamps = dict(record.run("SELECT path, stamp FROM files"))
     fresh = {name: entry for name, entry in entries.items() if entry.stamp != stamps.get(name)}
@@ -31,29 +34,25 @@ def collect(record: Record, inbox: Path, reading: Reading, settle: float) -> Non
                     _take(record, name, fresh[name], reading)
     with record.transaction():
         _note_presence(record, set(entries))
+        hand_over(record)
 
 
 def retry_failed(record: Record) -> None:
     """Have the next pass try every failed file again, and report what still fails."""
     with record.transaction():
-        record.run("UPDATE files SET stamp = NULL WHERE fault NOTNULL")
+        read_failed_again(record)
         record.run("UPDATE contents SET due = 1, fault = NULL WHERE fault NOTNULL")
         record.run("DELETE FROM alerts WHERE kind = 'failure' AND sent")
         record.set_fact("untrainable", None)
 
 
 def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
-    sha256 = content = fault = None
+    content = fault = None
     stamp: str | None = entry.stamp
+    earlier = _standing_content(record, name)
     try:
-        sha256 = sha256_of(entry.path)
         with record.transaction():
-            content = record.one("SELECT id FROM contents WHERE sha256 = ?", sha256)
-            # Until there is a model a content has no rows, and may be read in another way.
-            if not (content and record.fact("version")):
-                add = "INSERT INTO contents (sha256, source) VALUES (?, ?)"
-                content = content or record.add(add, sha256, name)
-                _keep(record, content, name, entry.path, reading)
+            content = _read(record, name, entry.path, reading)
             if not entry.is_unchanged():
                 raise _Changed
     except sqlite3.Error:
@@ -63,37 +62,43 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
             _note_waiting(record, name)
             return
         content, fault = None, _reason(error, entry.path)
-        record.alert(Alert(f"read {sha256} {name}", "failure", name, fault))
+        record.alert(failure("read", name, fault))
         if isinstance(error, OSError):  # It may pass without the file changing.
             stamp = None
+    else:
+        record.clear_failures(name, "read")
     query = "SELECT stamp, content, fault, unsettled FROM files WHERE path = ?"
-    known = record.run(query, name).fetchone()
-    if content and known and known[2]:
-        # It has been mended, so the same failure would be news again.
-        record.run("DELETE FROM alerts WHERE key LIKE 'read %' AND source = ?", name)
-    if known != (stamp, content, fault, 0):
+    if record.run(query, name).fetchone() != (stamp, content, fault, 0):
         record.run(
-            """INSERT INTO files (path, stamp, content, fault, time) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (path) DO UPDATE SET
-                stamp = excluded.stamp, content = excluded.content, fault = excluded.fault,
-                time = excluded.time, unsettled = 0,
-                earlier = coalesce(
-                    (SELECT id FROM contents WHERE id = files.content AND version NOTNULL), earlier
-                )""",
-            *(name, stamp, content, fault, now()),
+            """INSERT INTO files (path, stamp, content, earlier, fault, time)
+            VALUES (?1, ?2, ?3, nullif(?4, ?3), ?5, ?6)
+            ON CONFLICT (path) DO UPDATE SET stamp = ?2, content = ?3, earlier = nullif(?4, ?3),
+                fault = ?5, time = ?6, unsettled = 0""",
+            *(name, stamp, content, earlier, fault, now()),
         )
 
 
-def _keep(record: Record, content: int, name: str, path: Path, reading: Reading) -> None:
-    # Imported here, so that a pass with nothing new loads no numerics.
-    from fdacore.inbox.kept import keep_file
+def _standing_content(record: Record, name: str) -> int | None:
+    """The content that stands until the file has a new one that can be used."""
+    query = """SELECT coalesce(earlier, iif(state = ?, content, NULL))
+        FROM files LEFT JOIN contents ON id = content WHERE path = ?"""
+    content: int | None = record.one(query, fit_state(record), name)
+    return content
 
-    record.run("DELETE FROM pieces WHERE content = ?", content)
-    summary = keep_file(record, content, path, reading).model_copy(update={"files": (name,)})
-    record.run(
-        "UPDATE contents SET n_curves = ?, summary = ?, notes = ? WHERE id = ?",
-        *(summary.n_curves, summary.model_dump_json(), " ".join(summary.lines()), content),
-    )
+
+def _read(record: Record, name: str, path: Path, reading: Reading) -> int:
+    sha256 = sha256_of(path)
+    record.run("INSERT OR IGNORE INTO contents (sha256) VALUES (?)", sha256)
+    query = "SELECT id, state FROM contents WHERE sha256 = ?"
+    content, state = record.run(query, sha256).fetchone()
+    # Until a model has accepted a content, it may be read in another way.
+    if state in ("read", "replaced"):
+        # Imported here, so that a pass with nothing new loads no numerics.
+        from fdacore.inbox.kept import keep_file
+
+        before = record.one("SELECT coalesce(earlier, content) FROM files WHERE path = ?", name)
+        keep_file(record, content, before, name, path, reading)
+    return int(content)
 
 
 def _reason(error: Exception, path: Path) -> str:
@@ -114,10 +119,11 @@ def _note_presence(record: Record, present: set[str]) -> None:
     for path, was_present in record.run("SELECT path, present FROM files").fetchall():
         if was_present != (path in present):
             record.run("UPDATE files SET present = NOT present WHERE path = ?", path)
-    # A renamed file takes its rows along, and one that never had any leaves no trace.
-    record.run(
-        """DELETE FROM files WHERE NOT present AND (
-            content IN (SELECT content FROM files WHERE present)
-            OR (content ISNULL AND earlier ISNULL AND fault ISNULL)
-        )"""
-    )
+    # A renamed file takes along its rows, and what must stay forgotten.
+    renamed = """SELECT old.path, min(new.path) FROM files AS old JOIN files AS new USING (content)
+        WHERE NOT old.present AND old.earlier ISNULL AND new.present GROUP BY 1"""
+    for old, new in record.run(renamed).fetchall():
+        record.run("UPDATE forgotten SET path = ? WHERE path = ?", new, old)
+        record.run("DELETE FROM files WHERE path = ?", old)
+    # One that never had any rows leaves no trace.
+    record.run("DELETE FROM files WHERE NOT present AND coalesce(content, earlier, fault) ISNULL")

@@ -15,14 +15,15 @@ class _TooFew(Exception):
 
 
 def kept_curves(record: Record) -> int:
-    return int(record.one("SELECT total(n_curves) FROM contents"))
+    """Those with the same id and readings count once."""
+    return int(record.one("SELECT count(*) FROM (SELECT DISTINCT curve, id FROM members)"))
 
 
 def is_due(record: Record) -> bool:
     """Unless these very curves and settings have already failed to give a model."""
-    failed = record.fact("untrainable") or {}
-    is_enough = kept_curves(record) >= FIRST_MODEL_CURVES
-    return not record.fact("version") and is_enough and failed.get("on") != _ingredients(record)
+    if record.fact("version") or kept_curves(record) < FIRST_MODEL_CURVES:
+        return False
+    return (record.fact("untrainable") or {}).get("on") != _ingredients(record)
 
 
 @contextmanager
@@ -50,4 +51,5 @@ def require_enough(n_curves: int) -> None:
 
 
 def _ingredients(record: Record) -> str:
-    return json.dumps([record.one("SELECT count(*) FROM contents"), record.fact("options")])
+    contents = record.run("SELECT count(*), total(content) FROM held").fetchone()
+    return json.dumps([contents, kept_curves(record), record.fact("options")])

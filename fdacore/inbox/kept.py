@@ -1,17 +1,20 @@
-"""The curves of every file that was read, kept in the record without their empty cells."""
+"""The readings of the files' curves, kept in the record once each and without empty cells."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from fdacore.compute.arrays import Bools, Floats
+from fdacore.compute.arrays import Floats
 from fdacore.compute.sampling import CHUNK_CURVES, CHUNK_VALUES, chunk_size
-from fdacore.compute.threads import spans
+from fdacore.errors import InputError, counted
+from fdacore.inbox.members import Member, filling, members_of, release
 from fdacore.inbox.record import Record
 from fdacore.reading.api import open_curves
 from fdacore.reading.curves import axis_name, bare_signal
@@ -21,79 +24,129 @@ from fdacore.storage.disk import printable
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Consecutive curves of one content. In plain arrays, since a pass may hold thousands."""
+class Grid:
+    kind: str
+    """The names and attributes of the axis and the signal, as JSON."""
+    axis: Floats
 
-    content: int
-    start: int
+    @property
+    def names(self) -> dict[str, Any]:
+        return dict(json.loads(self.kind))
+
+    def signal(self, values: Floats) -> xr.Dataset:
+        """Values on this grid, as `bare_signal` gives them."""
+        names = self.names
+        axis = names["axis"]
+        return xr.Dataset(
+            {"signal": (("curve", "channel", axis), values, names["signal_attrs"])},
+            {"channel": names["channels"], axis: (axis, self.axis, names["axis_attrs"])},
+        )
+
+
+class Chunk(NamedTuple):
+    """Consecutive curves of a file, as they were read."""
+
+    grid: Grid
     values: Floats
     """(curves, channels, points)."""
-    axis: Floats
-    kind: dict[str, Any]
-    """The names and attributes of the axis and the signal."""
     ids: list[str]
     columns: dict[str, list[Any]]
 
-    def take(self, wanted: Bools | slice) -> "Piece":
-        rows = np.arange(len(self.ids))[wanted].tolist()
-        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        ids = [self.ids[row] for row in rows]
-        return replace(self, values=self.values[rows], ids=ids, columns=columns)
 
-    def in_chunks(self, values_per_curve: int) -> Iterator["Piece"]:
-        return map(self.take, spans(len(self.ids), chunk_size(values_per_curve)))
+class Piece(NamedTuple):
+    """Kept curves on one grid."""
 
-    def signal(self, values: Floats) -> xr.Dataset:
-        """These or other values on this piece's axis, as `bare_signal` gives them."""
-        axis = self.kind["axis"]
-        return xr.Dataset(
-            {"signal": (("curve", "channel", axis), values, self.kind["signal_attrs"])},
-            {"channel": self.kind["channels"], axis: (axis, self.axis, self.kind["axis_attrs"])},
+    grid: Grid
+    values: Floats
+    members: list[Member]
+
+
+def keep_file(
+    record: Record, content: int, before: int | None, name: str, path: Path, reading: Reading
+) -> None:
+    """`name` is the file's path in the inbox, and `before` the content that it had."""
+    source = open_curves([path], reading, among_files=True)
+    n_forgotten = keep(record, content, before, name, map(_chunk, source.chunks()), reading)
+    summary = source.summary().model_copy(update={"files": (name,)})
+    if summary.n_empty_curves == summary.n_curves:
+        raise InputError("None of its curves has a value.")
+    if n_forgotten == summary.n_curves:
+        release(record, content, "forgotten")
+    else:
+        describe(record, content, summary, n_forgotten)
+
+
+def keep(
+    record: Record,
+    content: int,
+    before: int | None,
+    name: str,
+    chunks: Iterable[Chunk],
+    reading: Reading,
+) -> int:
+    """Make these curves a content's members. Gives the number left out as forgotten."""
+    forgotten = set(record.run("SELECT digest, id FROM forgotten WHERE path = ?", name))
+    periods = {one.id: one for one in members_of(record, before)} if reading.cut else {}
+    add = "INSERT INTO members (content, position, curve, id, columns) VALUES (?, ?, ?, ?, ?)"
+    start = n_forgotten = 0
+    with filling(record, content, before):
+        for chunk in chunks:
+            grid = 0
+            _restore_starts(record, chunk, periods)
+            for row, digest in enumerate(_digests(chunk)):
+                if (digest, chunk.ids[row]) in forgotten or (digest, None) in forgotten:
+                    n_forgotten += 1
+                    continue
+                if not (curve := record.one("SELECT number FROM curves WHERE digest = ?", digest)):
+                    grid = grid or _grid_number(record, chunk.grid)
+                    curve = _add_curve(record, digest, grid, chunk.values[row])
+                cells = {column: own[row] for column, own in chunk.columns.items()}
+                record.run(
+                    add, content, start + row, curve, chunk.ids[row], json.dumps(cells, default=str)
+                )
+            if not start:
+                names = json.dumps(list(chunk.columns))
+                record.run("UPDATE contents SET column_names = ? WHERE id = ?", names, content)
+            start += len(chunk.ids)
+    return n_forgotten
+
+
+def describe(record: Record, content: int, summary: Summary, n_forgotten: int = 0) -> None:
+    """Note how a content was read, and make it due."""
+    left_out = [dropped.line() for dropped in summary.dropped]
+    if n_forgotten:
+        left_out.append(
+            f"Left out {counted(n_forgotten, 'curve')}: forgotten. `fdacore forget --undo` takes"
+            " them in again."
         )
+    record.run(
+        """UPDATE contents SET state = 'read', due = 1, fault = NULL, n_unusable = 0, unusable = '',
+            n_curves = ?, summary = ?, notes = ?, left_out = ?
+        WHERE id = ?""",
+        *(summary.n_curves - n_forgotten, summary.model_dump_json(), " ".join(summary.lines())),
+        *(" ".join(left_out), content),
+    )
 
 
-def keep_file(record: Record, content: int, path: Path, reading: Reading) -> Summary:
-    source, start = open_curves([path], reading, among_files=True), 0
-    for chunk in source.chunks():
-        signal = bare_signal(chunk)
-        axis, values = signal[axis_name(signal)], signal["signal"].to_numpy()
-        kind = {
-            "axis": axis.name,
-            "axis_attrs": axis.attrs,
-            "channels": signal["channel"].to_numpy().tolist(),
-            "signal_attrs": signal["signal"].attrs,
-        }
-        ids = [printable(str(name)) for name in chunk["curve"].to_numpy()]
-        columns = {
-            name: column.to_numpy().tolist()
-            for name, column in chunk.coords.items()
-            if column.dims == ("curve",) and name != "curve"
-        }
-        observed = ~np.isnan(values)
-        record.run(
-            "INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?)",
-            *(content, start, json.dumps([kind, ids, columns], default=str)),
-            axis.to_numpy().astype("<f8").tobytes(),
-            np.packbits(observed).tobytes(),
-            values[observed].astype("<f8").tobytes(),
-        )
-        start += len(values)
-    return source.summary()
+def read_grid(record: Record, number: int) -> Grid:
+    kind, axis = record.run("SELECT kind, axis FROM grids WHERE number = ?", number).fetchone()
+    return Grid(kind, np.frombuffer(axis, "<f8").copy())
 
 
-def kept_pieces(record: Record, contents: Iterable[int]) -> Iterator[Piece]:
-    query = "SELECT header, axis, observed, readings FROM pieces WHERE content = ? AND start = ?"
-    for content in contents:
-        for start in record.column(
-            "SELECT start FROM pieces WHERE content = ? ORDER BY 1", content
-        ):
-            header, axis, observed, readings = record.run(query, content, start).fetchone()
-            kind, ids, columns = json.loads(header)
-            axis = np.frombuffer(axis, "<f8").copy()
-            values = np.full((len(ids), len(kind["channels"]), len(axis)), np.nan)
-            cells = np.unpackbits(np.frombuffer(observed, np.uint8), count=values.size)
-            values.reshape(-1)[cells.view(bool)] = np.frombuffer(readings, "<f8")
-            yield Piece(content, start, values, axis, kind, ids, columns)
+def kept_pieces(record: Record, members: Iterable[Member]) -> Iterator[Piece]:
+    """These members' readings, in order."""
+    query = "SELECT grid, observed, readings FROM curves WHERE number = ?"
+    stored = ((one, *record.run(query, one.curve).fetchone()) for one in members)
+    for number, alike in groupby(stored, lambda row: row[1]):
+        grid = read_grid(record, number)
+        shape = (len(grid.names["channels"]), len(grid.axis))
+        while rows := list(islice(alike, chunk_size(shape[0] * shape[1]))):
+            own, _, observed, readings = zip(*rows, strict=True)
+            bits = np.frombuffer(b"".join(observed), np.uint8).reshape(len(rows), -1)
+            values = np.full((len(rows), *shape), np.nan)
+            cells = np.unpackbits(bits, axis=1, count=values[0].size).reshape(values.shape)
+            values[cells.view(bool)] = np.frombuffer(b"".join(readings), "<f8")
+            yield Piece(grid, values, list(own))
 
 
 def bundles(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
@@ -101,10 +154,74 @@ def bundles(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
     bundle: list[Piece] = []
     curves = values = 0
     for piece in pieces:
-        curves, values = curves + len(piece.ids), values + piece.values.size
+        curves, values = curves + len(piece.values), values + piece.values.size
         if bundle and (curves > CHUNK_CURVES or values > CHUNK_VALUES):
             yield bundle
-            bundle, curves, values = [], len(piece.ids), piece.values.size
+            bundle, curves, values = [], len(piece.values), piece.values.size
         bundle.append(piece)
     if bundle:
         yield bundle
+
+
+def _chunk(curves: xr.Dataset) -> Chunk:
+    signal = bare_signal(curves)
+    axis = signal[axis_name(signal)]
+    kind = {
+        "axis": axis.name,
+        "axis_attrs": axis.attrs,
+        "channels": signal["channel"].to_numpy().tolist(),
+        "signal_attrs": signal["signal"].attrs,
+    }
+    columns = {
+        str(name): column.to_numpy().tolist()
+        for name, column in curves.coords.items()
+        if column.dims == ("curve",) and name != "curve"
+    }
+    return Chunk(
+        Grid(json.dumps(kind), axis.to_numpy().astype("<f8")),
+        signal["signal"].to_numpy().astype("<f8"),
+        [printable(str(name)) for name in curves["curve"].to_numpy()],
+        columns,
+    )
+
+
+def _restore_starts(record: Record, chunk: Chunk, periods: dict[str, Member]) -> None:
+    """A rolling export wears its first day away by the hour. That corrects nothing."""
+    if not periods:
+        return
+    starts = (~np.isnan(chunk.values)).any(axis=1).argmax(axis=1)
+    for row in np.flatnonzero(starts):
+        if earlier := periods.get(chunk.ids[row]):
+            (whole,) = next(kept_pieces(record, [earlier])).values
+            rest = np.s_[:, starts[row] :]
+            if np.array_equal(whole[rest], chunk.values[row][rest], equal_nan=True):
+                chunk.values[row] = whole
+
+
+def _digests(chunk: Chunk) -> Iterator[bytes]:
+    """Equal for the same readings at the same places, whatever other points the axis has."""
+    names = chunk.grid.names
+    units = [names[attrs].get("units", "") for attrs in ("axis_attrs", "signal_attrs")]
+    kind = hashlib.sha256(json.dumps([names["axis"], names["channels"], units]).encode())
+    for curve, observed in zip(chunk.values, ~np.isnan(chunk.values), strict=True):
+        digest = kind.copy()
+        for channel, seen in zip(curve, observed, strict=True):
+            places = chunk.grid.axis[seen]
+            digest.update(len(places).to_bytes(8) + places.tobytes() + channel[seen].tobytes())
+        yield digest.digest()[:16]
+
+
+def _grid_number(record: Record, grid: Grid) -> int:
+    axis = grid.axis.tobytes()
+    digest = hashlib.sha256(grid.kind.encode() + axis).digest()
+    known = record.one("SELECT number FROM grids WHERE digest = ?", digest)
+    add = "INSERT INTO grids VALUES (NULL, ?, ?, ?)"
+    return int(known or record.add(add, digest, grid.kind, axis))
+
+
+def _add_curve(record: Record, digest: bytes, grid: int, values: Floats) -> int:
+    observed = ~np.isnan(values)
+    return record.add(
+        "INSERT INTO curves VALUES (NULL, ?, ?, ?, ?)",
+        *(digest, grid, np.packbits(observed).tobytes(), values[observed].tobytes()),
+    )

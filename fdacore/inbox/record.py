@@ -6,6 +6,7 @@ So a pass may be killed at any moment, and the next one goes on from the last tr
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from fdacore.errors import InputError
 from fdacore.reading.files import is_ignored
@@ -25,12 +26,21 @@ RECORD = "inbox.sqlite"
 MODELS = "models"
 
 
+class Busy(Exception):
+    """Another process has the record."""
+
+
 class Alert(NamedTuple):
     key: str
     kind: str
     """`failure` or `drift`."""
     source: str
     reason: str
+
+
+def failure(stage: str, path: str, reason: str) -> Alert:
+    """A file that grows fails with other counts each time, which is no news."""
+    return Alert(f"{stage} {path} {re.sub(r'[0-9,]+', '', reason)}", "failure", path, reason)
 
 
 class Record:
@@ -79,6 +89,10 @@ class Record:
         """An alert with a known key is not sent again."""
         self.run("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, 0)", *alert)
 
+    def clear_failures(self, path: str, stage: str) -> None:
+        """The file has been mended, so the same failure would be news again."""
+        self.run("DELETE FROM alerts WHERE source = ? AND key LIKE ?", path, f"{stage} %")
+
     @contextmanager
     def sending(self, kind: str) -> Iterator[list[Alert]]:
         """The unsent alerts of a kind, which count as sent if the block ends well."""
@@ -114,16 +128,17 @@ def check_folders(inbox: Path | None, out: Path) -> None:
 
 
 @contextmanager
-def open_record(out: Path, inbox: Path | None = None, wait: bool = True) -> Iterator[Record]:
-    """The record, for this process alone. If it is in use: wait, or raise `filelock.Timeout`."""
+def locked_record(out: Path, inbox: Path | None, wait: bool) -> Iterator[Record]:
+    """The record in the format that it has, for this process alone."""
     check_folders(inbox, out)
     out.mkdir(parents=True, exist_ok=True)
-    with FileLock(out / ".lock", blocking=wait), _explaining_faults(out):
+    with _alone(out, wait), _explaining_faults(out):
         _clear_unfinished(out)
         with closing(sqlite3.connect(out / RECORD, isolation_level=None, timeout=60)) as connection:
             record = Record(out, connection)
             if not record.one("SELECT count(*) FROM sqlite_master"):
-                _create(record)
+                with record.transaction():
+                    create_tables(record)
             stamp = {name: record.fact(name) for name in format_stamp("inbox")}
             check_format(out / RECORD, stamp, "inbox")
             if inbox:
@@ -131,12 +146,29 @@ def open_record(out: Path, inbox: Path | None = None, wait: bool = True) -> Iter
             yield record
 
 
-def _create(record: Record) -> None:
+def create_tables(record: Record) -> None:
+    # `executescript` would end the transaction.
     schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-    record.connection.executescript(f"BEGIN; {schema}")
+    for statement in schema.split(";\n"):
+        record.run(statement)
     for name, value in format_stamp("inbox").items():
         record.set_fact(name, value)
-    record.run("COMMIT")
+
+
+@contextmanager
+def _alone(out: Path, wait: bool) -> Iterator[None]:
+    lock = FileLock(out / ".lock", blocking=wait)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise Busy(
+            f"Another pass is still at work in {out}, so this one did nothing. No new file is"
+            " assigned until that one ends or is cancelled."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _claim(record: Record, inbox: Path) -> None:

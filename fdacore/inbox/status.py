@@ -1,21 +1,21 @@
 """Where an inbox stands, and what is left to do. This module imports nothing heavy."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fdacore.errors import counted
 from fdacore.inbox.first_model import FIRST_MODEL_CURVES, kept_curves
 from fdacore.inbox.record import Record
 
 OUTPUTS = ("assignments.csv", "history.csv", "files.csv", "batches.csv", "report.html")
-_LISTED = 10
+IS_NOVEL = "flags LIKE '%novel%'"
+_LISTED = 50
 
 FILE_STATES = f"""SELECT
         files.path AS source,
         CASE
             WHEN unsettled THEN 'waiting'
             WHEN coalesce(files.fault, contents.fault) NOTNULL THEN 'failed'
-            WHEN version ISNULL THEN 'waiting'
+            WHEN state = 'forgotten' THEN 'forgotten'
+            WHEN state IS NOT 'accepted' THEN 'waiting'
             WHEN shown.path != files.path THEN 'repeated'
             ELSE 'assigned'
         END AS status,
@@ -24,18 +24,21 @@ FILE_STATES = f"""SELECT
             files.fault,
             contents.fault,
             CASE
-                WHEN version ISNULL THEN coalesce(
+                WHEN state = 'forgotten' THEN 'Its curves were taken out by `fdacore forget`.'
+                WHEN state IS NOT 'accepted' THEN coalesce(
+                    (SELECT 'The next pass takes it.' FROM versions),
                     (SELECT json_extract(value, '$.reason') FROM facts WHERE name = 'untrainable'),
                     'The first model needs {FIRST_MODEL_CURVES} curves.'
                 )
                 WHEN shown.path != files.path THEN 'It has the content of ' || shown.path || '.'
-                ELSE ''
+                ELSE trim(unusable || ' ' || left_out)
             END
         ) AS reason,
         coalesce(n_curves, 0) AS n_curves,
         CASE WHEN present THEN 'yes' ELSE 'no' END AS in_inbox,
         time,
-        coalesce(notes, '') AS read
+        coalesce(notes, '') AS read,
+        coalesce(n_unusable, 0) AS n_unusable
     FROM files LEFT JOIN contents ON contents.id = files.content
     LEFT JOIN shown ON shown.content = files.content
     ORDER BY files.path"""
@@ -50,51 +53,50 @@ def is_published(record: Record) -> bool:
     return bool(record.fact("published")) and all((record.folder / n).exists() for n in names)
 
 
-def last_assignment(record: Record) -> int:
-    return int(record.one("SELECT coalesce(max(id), 0) FROM assigned"))
+def last_row(record: Record) -> int:
+    return int(record.one("SELECT coalesce(max(number), 0) FROM history"))
+
+
+def has_many_novel(n_novel: int, n_curves: int) -> bool:
+    """Several times the 1% of ordinary curves."""
+    return n_novel > 1 and n_novel >= 0.05 * n_curves
 
 
 def status(record: Record, since: int) -> dict[str, Any]:
-    """With what was assigned after `last_assignment` gave `since`."""
-    new = "FROM assigned JOIN curve_rows USING (content, version) WHERE assigned.id > ?"
-    files, curves, novel, unusable = record.run(
-        f"""SELECT count(DISTINCT content), count(*), total(flags LIKE '%novel%'),
-        total(cluster < 0) {new}""",
-        since,
-    ).fetchone()
-    states = f"SELECT source, reason FROM ({FILE_STATES}) WHERE status = ?"
-    waiting = record.run(states, "waiting").fetchall()
-    failed = record.run(f"{states} AND in_inbox = 'yes'", "failed").fetchall()
+    """With what was assigned after `last_row` gave `since`."""
+    files = record.run(f"SELECT source, status, reason, in_inbox FROM ({FILE_STATES})").fetchall()
+    waiting = [(source, reason) for source, state, reason, _ in files if state == "waiting"]
+    failed = [(source, why) for source, state, why, at in files if (state, at) == ("failed", "yes")]
+    caveats = {source: reason for source, state, reason, _ in files if state == "assigned"}
+    version = record.fact("version")
     return {
         "out": str(record.folder),
-        "version": record.fact("version"),
-        "kept_curves": kept_curves(record),
-        "new": {"files": files, "curves": curves, "novel": int(novel), "unusable": int(unusable)},
+        "version": version,
+        "kept_curves": None if version else kept_curves(record),
+        "new": _assigned(record, since, "cause = 'new'", caveats),
+        "again": _assigned(record, since, "cause != 'new'", caveats),
         "waiting": {"count": len(waiting), "first": waiting[:_LISTED]},
         "failed": {"count": len(failed), "first": failed[:_LISTED]},
     }
 
 
-def status_in_words(facts: Mapping[str, Any]) -> Iterator[str]:
-    """For a `status`, with what the flow adds to it."""
-    if facts.get("busy"):
-        yield f"Another pass is at work in {facts['out']}, so this one did nothing."
-        return
-    new = facts["new"]
-    if facts["version"] is None:
-        yield f"There is no model yet. The files hold {counted(facts['kept_curves'], 'curve')}."
-    else:
-        yield f"The current model is version {facts['version']}."
-        yield (
-            f"Assigned {counted(new['curves'], 'curve')} of {counted(new['files'], 'file')}:"
-            f" {new['novel']:,} novel, {new['unusable']:,} unusable."
-            if new["files"]
-            else "No new curves to assign."
-        )
-    for source, reason in facts["drift"]:
-        yield f"Drift in {source}: {reason}."
-    for state in ("waiting", "failed"):
-        if count := facts[state]["count"]:
-            yield f"{counted(count, 'file')} {state}; files.csv lists all:"
-            yield from (f"  {source}: {reason}" for source, reason in facts[state]["first"])
-    yield f"Results: {facts['out']}"
+def _assigned(record: Record, since: int, cause: str, caveats: dict[str, str]) -> dict[str, Any]:
+    """Totals and the first files, without the files that have failed."""
+    rows = record.run(
+        f"""SELECT source, count(*), sum({IS_NOVEL}), sum(cluster < 0), count(nullif(
+            (SELECT cluster FROM history AS earlier WHERE number = history.replaces), cluster
+        ))
+        FROM history CROSS JOIN assigned ON assigned.number = history.assigned
+        WHERE history.number > ? AND {cause} GROUP BY source""",
+        since,
+    )
+    files = [row for row in rows if row[0] in caveats]
+    totals = {
+        name: sum(row[column] for row in files)
+        for column, name in enumerate(("curves", "novel", "unusable", "moved"), 1)
+    }
+    # Those with something to explain come first.
+    files.sort(key=lambda row: not caveats[row[0]])
+    first = [(source, curves, caveats[source]) for source, curves, *_ in files[:_LISTED]]
+    partly = sum(bool(caveats[row[0]]) for row in files)
+    return totals | {"files": len(files), "partly_used": partly, "first": first}

@@ -1,17 +1,20 @@
 """The kept curves as one training sample."""
 
-import hashlib
+import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from fdacore.compute.sampling import chunk_size
+from fdacore.compute.threads import spans
 from fdacore.errors import InputError
-from fdacore.inbox.kept import Piece, bundles, kept_pieces
+from fdacore.inbox.kept import Piece, bundles, kept_pieces, read_grid
+from fdacore.inbox.members import Member
 from fdacore.inbox.record import Record
 from fdacore.reading.api import Axis, InputAxis, Log, SharedAxis
 from fdacore.reading.curves import EPOCH
@@ -21,16 +24,13 @@ from fdacore.settings.reading import Reading
 
 @dataclass(frozen=True)
 class _Kept:
+    """A content's curves on one grid. Those that its file has dropped may have others."""
+
     content: int
-    sha256: str
-    summary: Summary
+    grid: int
+    n_curves: int
     input: InputAxis
     channels: tuple[str, ...]
-
-    @property
-    def title(self) -> str:
-        """One path may have held many contents."""
-        return f"{self.input.source} ({self.content})"
 
     @property
     def channel_set(self) -> frozenset[str]:
@@ -42,7 +42,7 @@ class _Kept:
 
 
 class TrainingSet:
-    """Every curve that the inbox has held, once each, joined as the inputs of a run would be.
+    """The inbox's curves, once each, joined as the inputs of a run would be.
 
     Files that cannot join the rest are left out, so that they block no other.
     Go through `chunks` once, and then ask for the `summary`.
@@ -52,12 +52,18 @@ class TrainingSet:
         self._record, self._reading, self._log = record, reading, Log()
         every = list(_kept(record))
         self._kept = _joinable(every)
-        self.contents = [one.content for one in self._kept]
-        self.hashes = {one.title: one.sha256 for one in self._kept}
+        sources = {one.content: one.input.source for one in self._kept}
+        self.contents = list(sources)
+        query = "SELECT coalesce(sha256, '') FROM contents WHERE id = ?"
+        self.hashes = {path: record.one(query, content) for content, path in sources.items()}
+        self.left_out: Counter[str] = Counter()
+        """The number of curves, by file."""
+        joined = {(one.content, one.grid) for one in self._kept}
         for one in every:
-            if one.title not in self.hashes:
+            if (one.content, one.grid) not in joined:
+                self.left_out[one.input.source] += one.n_curves
                 reason = "with an axis or channels unlike the others'"
-                self._log.drop(1, "file", reason, one.input.source)
+                self._log.drop(one.n_curves, "curve", reason, one.input.source)
         self._shared = SharedAxis([one.input for one in self._kept], self._log)
         self._axis, self._channels = self._shared.axis, self._kept[0].channels
         self._n_curves = self._n_missing = 0
@@ -68,22 +74,27 @@ class TrainingSet:
             values = np.concatenate([piece.values for piece in pieces])
             self._n_curves += len(values)
             self._n_missing += int(np.isnan(values).sum())
-            columns = {name: _column(pieces, name, float) for name in reading.target}
+            members = [one for piece in pieces for one in piece.members]
+            cells = [json.loads(one.columns) for one in members]
+            columns = {name: _column(cells, name, float) for name in reading.target}
             if reading.label:
-                columns[reading.label] = _column(pieces, reading.label, str)
-            signal = (("curve", "channel", axis.name), values, pieces[0].kind["signal_attrs"])
+                columns[reading.label] = _column(cells, reading.label, str)
+            about = pieces[0].grid.names["signal_attrs"]
+            signal = (("curve", "channel", axis.name), values, about)
             coords = {
-                "curve": [name for piece in pieces for name in piece.ids],
+                "curve": [one.id for one in members],
                 "channel": list(self._channels),
                 axis.name: (axis.name, axis.values, {"units": axis.units}),
             }
             yield xr.Dataset({"signal": signal}, coords | columns)
 
     def summary(self) -> Summary:
-        largest = max((one.summary for one in self._kept), key=lambda read: read.n_curves)
+        content = max(self._kept, key=lambda one: one.n_curves).content
+        text = self._record.one("SELECT summary FROM contents WHERE id = ?", content)
+        largest = Summary.model_validate_json(text)
         axis = self._axis
         return Summary(
-            files=tuple(one.input.source for one in self._kept),
+            files=tuple(self.hashes),
             layout="kept from the inbox",
             n_curves=self._n_curves,
             n_points=len(axis.values),
@@ -98,32 +109,43 @@ class TrainingSet:
         )
 
     def _on_one_axis(self) -> Iterator[Piece]:
-        seen: set[bytes] = set()
-        for piece in kept_pieces(self._record, self.contents):
-            # A file that grows brings all its earlier curves along each time.
-            marks = list(_marks(piece))
-            is_new = np.array([mark not in seen for mark in marks])
-            is_empty = np.isnan(piece.values).all(axis=(1, 2))
-            seen.update(marks)
-            self._log.drop((~is_new).sum(), "curve", "already in an earlier file")
-            self._log.drop((is_new & is_empty).sum(), "curve", "with no values")
-            piece = piece.take(is_new & ~is_empty)
-            order = [piece.kind["channels"].index(name) for name in self._channels]
+        """The pieces keep their own `grid`, for its names."""
+        for piece in kept_pieces(self._record, self._members()):
+            order = [piece.grid.names["channels"].index(name) for name in self._channels]
             # On the shared axis a sparse file may take far more room than on its own.
-            for part in piece.in_chunks(len(order) * len(self._axis.values)):
-                values = self._shared.place(part.values[:, order], part.axis)
-                yield replace(part, values=values, axis=self._axis.values)
+            for span in spans(len(piece.values), chunk_size(len(order) * len(self._axis.values))):
+                values = self._shared.place(piece.values[span][:, order], piece.grid.axis)
+                yield Piece(piece.grid, values, piece.members[span])
+
+    def _members(self) -> Iterator[Member]:
+        joined = {(one.content, one.grid) for one in self._kept}
+        query = """SELECT members.*, grid, length(readings), EXISTS (
+                SELECT 1 FROM members AS other
+                WHERE (other.curve, other.id) = (members.curve, members.id)
+                AND other.content < members.content
+            ) FROM members JOIN curves ON number = curve ORDER BY content, position"""
+        for *row, grid, size, is_repeat in self._record.run(query):
+            member = Member(*row)
+            if (member.content, grid) in joined:
+                if is_repeat or not size:
+                    reason = "already in an earlier file" if is_repeat else "with no values"
+                    self._log.drop(1, "curve", reason)
+                else:
+                    yield member
 
 
 def _kept(record: Record) -> Iterator[_Kept]:
-    rows = record.run("SELECT id, sha256, source, summary FROM contents ORDER BY id").fetchall()
-    for content, sha256, source, text in rows:
-        summary, piece = Summary.model_validate_json(text), next(kept_pieces(record, [content]))
-        axis = Axis(piece.axis, piece.kind["axis"], piece.kind["axis_attrs"].get("units", ""))
+    query = """SELECT content, grid, path, count(*), total(length(readings)) / 8
+        FROM held JOIN members USING (content) JOIN curves ON number = curve GROUP BY 1, 2"""
+    for content, number, path, n_curves, n_readings in record.run(query).fetchall():
+        grid = read_grid(record, number)
+        names = grid.names
+        axis = Axis(grid.axis, names["axis"], names["axis_attrs"].get("units", ""))
+        channels = tuple(names["channels"])
         # Dates, and the times of many visits taken together, are no grid to interpolate on.
-        ragged = axis.units == EPOCH or bool(np.isnan(piece.values).mean() > 0.25)
-        channels = tuple(piece.kind["channels"])
-        yield _Kept(content, sha256, summary, InputAxis(source, axis, ragged), channels)
+        is_sparse = n_readings < 0.75 * n_curves * len(channels) * len(grid.axis)
+        ragged = axis.units == EPOCH or is_sparse
+        yield _Kept(content, number, n_curves, InputAxis(path, axis, ragged), channels)
 
 
 def _joinable(kept: list[_Kept]) -> list[_Kept]:
@@ -135,7 +157,7 @@ def _joinable(kept: list[_Kept]) -> list[_Kept]:
     kind = _usual(kept, "kind")
     own = [one for one in kept if one.kind == kind]
     ranges = [one.input.axis.values[[0, -1]] for one in own]
-    weights = [one.summary.n_curves for one in own]
+    weights = [one.n_curves for one in own]
     low, high = np.quantile(ranges, 0.5, axis=0, weights=weights, method="inverted_cdf")
 
     def unlikeness(one: _Kept) -> tuple[bool, float]:
@@ -151,7 +173,7 @@ def _usual(kept: list[_Kept], trait: str) -> Any:
     """What the most curves have."""
     curves: Counter[Any] = Counter()
     for one in kept:
-        curves[getattr(one, trait)] += one.summary.n_curves
+        curves[getattr(one, trait)] += one.n_curves
     return curves.most_common(1)[0][0]
 
 
@@ -163,17 +185,9 @@ def _can_join(kept: list[_Kept]) -> bool:
     return True
 
 
-def _marks(piece: Piece) -> Iterator[bytes]:
-    """Equal for curves with the same id and the same readings."""
-    for name, values in zip(piece.ids, piece.values, strict=True):
-        observed = ~np.isnan(values)
-        places = np.broadcast_to(piece.axis, values.shape)[observed]
-        yield hashlib.sha256(name.encode() + places.tobytes() + values[observed].tobytes()).digest()
-
-
-def _column(pieces: list[Piece], name: str, kind: type) -> tuple[str, Any]:
+def _column(rows: list[dict[str, Any]], name: str, kind: type) -> tuple[str, Any]:
     """A column to score with. It is empty for the files that lack it."""
-    cells = [cell for piece in pieces for cell in piece.columns.get(name, [""] * len(piece.ids))]
+    cells = [row.get(name, "") for row in rows]
     if kind is str:
         return "curve", np.array([str(cell) if cell == cell else "" for cell in cells])
     return "curve", np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)

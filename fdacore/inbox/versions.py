@@ -62,12 +62,18 @@ def save_learnt(record: Record, settled: Reading) -> None:
     record.set_fact("learnt", {name: own for name, own in settled if own != getattr(given, name)})
 
 
+def read_failed_again(record: Record) -> None:
+    """And those that wait for a model. Files that were accepted stay as they were read."""
+    record.run(
+        """UPDATE files SET stamp = NULL
+        WHERE fault NOTNULL OR content IN (SELECT id FROM contents WHERE state = 'read')"""
+    )
+
+
 def save_settings(record: Record, settings: Settings) -> None:
     with record.transaction():
         if settings.reading != saved_settings(record).reading:
-            # Files that have rows stay as they were read.
-            reread = "UPDATE files SET stamp = NULL WHERE fault NOTNULL OR ? ISNULL"
-            record.run(reread, record.fact("version"))
+            read_failed_again(record)
         record.set_fact("options", options_of(settings))
 
 
@@ -96,13 +102,10 @@ def add_version(record: Record, files: Mapping[str, Path], trained_on: Iterable[
     with record.transaction():
         row = (version, _hash(model_path(record, version)), record.fact("version"), highest, now())
         record.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", *row)
-        use_version(record, version, reassign_above=version)
+        use_version(record, version)
         # A model's own training curves cannot have drifted from it.
-        unassigned = set(record.column("SELECT id FROM contents WHERE batch ISNULL"))
-        if first := unassigned.intersection(trained_on):
-            batch = record.add("INSERT INTO batches VALUES (NULL, ?, ?, '')", version, now())
-            for content in first:
-                record.run("UPDATE contents SET batch = ? WHERE id = ?", batch, content)
+        mark = "UPDATE contents SET trained = ? WHERE id = ? AND state = 'read'"
+        record.connection.executemany(mark, ((version, content) for content in trained_on))
     return version
 
 
@@ -116,23 +119,37 @@ def check_retrainable(record: Record) -> None:
         raise InputError(f"{record.folder} has no curves to train on. Run `fdacore update` first.")
 
 
-def reprocess(record: Record, version: int | None) -> None:
-    """Have a version, by default the current one, assign everything again."""
+def reprocess(record: Record, version: int | None) -> str:
+    """Have a version, by default the current one, assign all rows. Says what was done."""
     chosen = (record.fact("version") or 1) if version is None else version
-    use_version(record, chosen, reassign_above=0)
+    with record.transaction():
+        use_version(record, chosen)
+        _reassign(record, "reprocess", f"version != {chosen:d}")
+    return f"Reprocessed under version {chosen}."
 
 
-def roll_back(record: Record, version: int | None) -> None:
-    """Return to a version, by default the one that the current version took over from."""
+def roll_back(record: Record, version: int | None) -> str:
+    """Return to a version, by default the one that the current one took over from."""
+    current = record.fact("version")
     if version is None:
-        query = "SELECT follows FROM versions WHERE number = ?"
-        if not (version := record.one(query, record.fact("version"))):
+        if not (version := record.one("SELECT follows FROM versions WHERE number = ?", current)):
             raise InputError(f"{record.folder} has no earlier model version to go back to.")
-    use_version(record, version, reassign_above=version)
+        # A double click must not go back twice.
+        if left := record.fact("rolled_back_from"):
+            return (
+                f"The inbox has already been rolled back, from version {left} to {current}. To go"
+                f" back further, name the version: --model-version {version}."
+            )
+    with record.transaction():
+        if version != current:
+            use_version(record, version)
+            record.set_fact("rolled_back_from", current)
+        _reassign(record, "rollback", f"version > {version:d}")
+    return f"Rolled back from version {current} to version {version}."
 
 
-def use_version(record: Record, version: int, reassign_above: int) -> None:
-    """Make a version current. Files are due if they have no rows, or rows of a version above."""
+def use_version(record: Record, version: int) -> None:
+    """Make a version current. It gets the files that the last one could not use."""
     known = record.column("SELECT number FROM versions")
     if version not in known:
         have = f"Its versions run from 1 to {max(known)}." if known else "It has no model yet."
@@ -140,11 +157,26 @@ def use_version(record: Record, version: int, reassign_above: int) -> None:
     # Check the model first: a damaged one would stop every later pass.
     load_version(record, version)
     with record.transaction():
-        record.set_fact("version", version)
-        record.run(
-            "UPDATE contents SET due = 1, fault = NULL WHERE version ISNULL OR version > ?",
-            reassign_above,
-        )
+        if version != record.fact("version"):
+            record.set_fact("version", version)
+            record.set_fact("rolled_back_from", None)
+            _reassign(record, "reprocess", "state = 'read'")
+        record.run("UPDATE contents SET due = 1, fault = NULL WHERE fault NOTNULL")
+
+
+def _reassign(record: Record, cause: str, condition: str) -> None:
+    """Make those rows due whose `version`, or whose content's `state`, meets a condition."""
+    record.run(
+        f"""UPDATE members SET due = ? WHERE history NOTNULL AND (
+            SELECT {condition} FROM history JOIN assigned ON assigned.number = history.assigned
+            JOIN contents ON contents.id = members.content WHERE history.number = members.history
+        )""",
+        cause,
+    )
+    record.run(
+        """UPDATE contents SET due = 1, fault = NULL
+        WHERE id IN (SELECT content FROM members WHERE due NOTNULL AND position >= 0)"""
+    )
 
 
 def _store(folder: Path, files: Mapping[str, Path]) -> None:

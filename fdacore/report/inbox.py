@@ -1,5 +1,6 @@
-"""The inbox's page: batches over time, cluster shares, novel curves, drift and failed files."""
+"""The inbox's page: its current rows, its files, and its batches over time."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from fdacore.compute.arrays import Ints
 from fdacore.figures.marks import badge, legend
 from fdacore.figures.sheet import Sheet
 from fdacore.figures.style import FAINT, INK, colour
@@ -15,44 +15,56 @@ from fdacore.report.pages import render
 from fdacore.report.pictures import pictures
 
 LISTED_ROWS = 50
+LISTED_FILES = 5000
 _MOST_BARS = 60
 
 
-def inbox_page(
-    batches: pd.DataFrame,
-    shares: pd.DataFrame,
-    novel: pd.DataFrame,
-    failed: pd.DataFrame,
-    waiting: pd.DataFrame,
-    title: str,
-) -> str:
-    """Any table may be empty. Their columns are:
+@dataclass(frozen=True)
+class InboxState:
+    """Any table may be empty."""
 
-    - batches: time, source, model_version, n_curves, n_novel, drift, drift_reason
-    - shares: one a cluster, named by its number, with the counts of each row of `batches`
-    - novel: id, source, cluster, time
-    - failed and waiting: source, reason, time
-    """
-    values: dict[str, Any] = {"pictures": {}, "sizes": {}, "drifted": _newest(batches[:0])}
-    if len(batches):
-        order = _in_time_order(batches)
-        batches = batches.iloc[order]
-        counts = shares.iloc[order].fillna(0).rename(columns=int).sort_index(axis=1)
-        values = {
-            "pictures": pictures({"history": _history(batches, counts)}),
-            "sizes": counts.sum().astype(int).to_dict(),
-            "drifted": _newest(batches[batches["drift"].astype(bool)]),
-            "n_curves": int(batches["n_curves"].sum()),
-            "n_novel": int(batches["n_novel"].sum()),
-        }
-    tables = {"batches": batches, "novel": novel, "failed": failed, "waiting": waiting}
-    listings = {name: _newest(table) for name, table in tables.items()}
-    return render("inbox.html", title=title, **values, **listings)
+    title: str
+    version: int | None
+    model_report: str | None
+    """The address of the current model's report."""
+    counts: pd.DataFrame
+    """Of the rows in assignments.csv: n_curves and n_novel by batch, cluster and version."""
+    many_novel: bool
+    novel: pd.DataFrame
+    """The newest of those rows that are novel: id, source, cluster, time."""
+    files: pd.DataFrame
+    """As files.csv."""
+    batches: pd.DataFrame
+    """As batches.csv, but with a list as `source`, and with `many_novel`."""
 
 
-def _in_time_order(table: pd.DataFrame) -> Ints:
-    return np.argsort(
-        pd.to_datetime(table["time"], utc=True, format="ISO8601").array, kind="stable"
+def inbox_page(state: InboxState) -> str:
+    counts, batches, files = state.counts, state.batches, state.files
+    usable = counts[counts["cluster"] >= 0]
+    status, in_inbox = files["status"], files["in_inbox"] == "yes"
+    newest_files = files.sort_values("time", ascending=False, kind="stable")
+
+    def files_where(wanted: "pd.Series[bool]") -> dict[str, Any]:
+        return _listing(newest_files[wanted[newest_files.index]], LISTED_FILES)
+
+    history = _current_rows_by_batch(counts, batches)
+    return render(
+        "inbox.html",
+        title=state.title,
+        state=state,
+        n_curves=int(counts["n_curves"].sum()),
+        n_novel=int(counts["n_novel"].sum()),
+        n_unusable=int(counts["n_curves"].sum() - usable["n_curves"].sum()),
+        n_older=int(counts.loc[counts["version"] != state.version, "n_curves"].sum()),
+        sizes=usable.groupby("cluster")["n_curves"].sum().to_dict(),
+        pictures=pictures({"history": _history(*history)}) if len(history[0]) else {},
+        batches=_listing(batches[::-1], LISTED_ROWS),
+        drifted=_listing(batches[batches["drift"]][::-1], LISTED_ROWS),
+        novel=_listing(state.novel, LISTED_ROWS) | {"count": int(counts["n_novel"].sum())},
+        failed=files_where((status == "failed") & in_inbox),
+        partly_used=files_where((status == "assigned") & (files["reason"] != "")),
+        waiting=files_where(status == "waiting"),
+        files=_listing(newest_files, LISTED_FILES),
     )
 
 
@@ -61,20 +73,27 @@ def _clock(table: pd.DataFrame) -> "pd.Series[str]":
     return table["time"].astype(str).str[:16].str.replace("T", " ")
 
 
-def _newest(table: pd.DataFrame) -> dict[str, Any]:
-    """The number of rows, and the newest of them."""
-    if table.empty:
-        return {"count": 0, "rows": []}
-    newest = table.iloc[_in_time_order(table)[::-1][:LISTED_ROWS]]
-    shown = newest.assign(time=_clock(newest)).astype(object)
-    return {"count": len(table), "rows": shown.where(shown.notna(), "").to_dict("records")}
+def _listing(table: pd.DataFrame, most: int) -> dict[str, Any]:
+    """The number of rows, and the first of them."""
+    first = table[:most]
+    return {"count": len(table), "rows": first.assign(time=_clock(first)).to_dict("records")}
+
+
+def _current_rows_by_batch(
+    counts: pd.DataFrame, batches: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The batches that still have rows, counted by those, and the size of each cluster in them."""
+    totals = counts.groupby("batch")[["n_curves", "n_novel"]].sum()
+    arrivals = batches.set_index("batch").drop(columns=totals.columns).join(totals, how="inner")
+    sizes = counts[counts["cluster"] >= 0].groupby(["batch", "cluster"])["n_curves"].sum()
+    return arrivals, sizes.unstack(fill_value=0).reindex(arrivals.index, fill_value=0)
 
 
 def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
     """One bar a batch, in order of arrival; in a long history, one bar for several."""
     per_bar = -(-len(batches) // _MOST_BARS)
     bars = np.arange(len(batches)) // per_bar
-    grouped = batches[["n_curves", "n_novel", "drift"]].astype(float).groupby(bars).sum()
+    grouped = batches[["n_curves", "n_novel", "drift", "tested"]].astype(float).groupby(bars).sum()
     counts, x = counts.groupby(bars).sum(), np.arange(len(grouped))
     starts = _clock(batches.iloc[::per_bar]).to_numpy()
     one_day = starts[0][:10] == starts[-1][:10]
@@ -97,9 +116,16 @@ def _history(batches: pd.DataFrame, counts: pd.DataFrame) -> Sheet:
 
     axes = panel("Curves", "curves")
     drifting = grouped["drift"].to_numpy() > 0
-    for own, fill, label in ((~drifting, FAINT, "steady"), (drifting, INK, "drift")):
+    tested = grouped["tested"].to_numpy() > 0
+    kinds = (
+        (~tested, "white", "not tested"),
+        (tested & ~drifting, FAINT, "no drift"),
+        (drifting, INK, "drift"),
+    )
+    for own, fill, label in kinds:
         if own.any():
-            axes.bar(x[own], grouped["n_curves"][own], 0.8, color=fill, label=label)
+            heights = grouped["n_curves"][own]
+            axes.bar(x[own], heights, 0.8, color=fill, edgecolor=FAINT, label=label)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     legend(axes)
 

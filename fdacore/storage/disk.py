@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SHARING_VIOLATION = 32
+"""Windows' error for a file that another program has open."""
+
 
 def unfinished_in(folder: Path) -> Path:
     """A new hidden name for a file or folder that is still being written."""
@@ -36,6 +39,15 @@ def sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def is_in_use(path: Path) -> bool:
+    """Whether another program, such as a spreadsheet, keeps Windows from moving a file."""
+    try:
+        path.rename(path)
+    except OSError as error:
+        return getattr(error, "winerror", None) == SHARING_VIOLATION
+    return False
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -49,3 +61,8 @@ def nearest_existing(path: Path) -> Path:
 def printable(text: str) -> str:
     """A file's name may hold bytes that are no UTF-8, which no database or CSV file takes."""
     return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def without_controls(text: str) -> str:
+    """A control character from a user's file must not drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

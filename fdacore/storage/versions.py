@@ -7,7 +7,7 @@ from typing import Any
 from fdacore import __version__
 from fdacore.errors import InputError
 
-FORMAT_VERSIONS = {"model": 2, "result": 1, "inbox": 1}
+FORMAT_VERSIONS = {"model": 2, "result": 1, "inbox": 2}
 
 
 def format_stamp(kind: str) -> dict[str, Any]:

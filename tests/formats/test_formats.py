@@ -11,7 +11,7 @@ import xarray as xr
 
 import fdacore
 from fdacore.deployments.cli import main
-from fdacore.inbox.record import open_record
+from fdacore.inbox.opening import open_record
 from fdacore.storage.netcdf import seal
 from fdacore.storage.versions import FORMAT_VERSIONS, check_format
 

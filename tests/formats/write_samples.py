@@ -10,7 +10,7 @@ from pathlib import Path
 
 import fdacore
 from fdacore.deployments.cli import main
-from fdacore.inbox.record import open_record
+from fdacore.inbox.opening import open_record
 from fdacore.storage.versions import FORMAT_VERSIONS
 
 HERE = Path(__file__).parent.absolute()

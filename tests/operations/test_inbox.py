@@ -197,7 +197,7 @@ def test_one_curve_files_on_their_own_grids(lab):
     found = lab.table().set_index("id")
     assert found.loc["short", "cluster"] == -1
     assert "90%" in found.loc["short", "reason"]
-    assert lab.states()["hours.csv"] == "failed"
+    assert lab.states()["hours.csv"] == lab.states()["short.csv"] == "failed"
     clusters = found.drop("short").sort_index()["cluster"].to_numpy()
     assert len(clusters) == 32
     assert (clusters == np.resize(clusters[:2], 32)).all() and clusters[0] != clusters[1]

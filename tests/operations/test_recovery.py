@@ -9,7 +9,7 @@ import pytest
 
 from fdacore.flows.inbox import update_flow
 from fdacore.inbox import assigning, outputs, versions
-from fdacore.inbox.record import open_record
+from fdacore.inbox.opening import open_record
 
 QUICK = ("--view", "raw", "--method", "kmeans", "--k", "2")
 
@@ -35,7 +35,8 @@ def test_a_scheduled_pass_steps_aside_for_one_at_work(running_lab):
     lab = running_lab
     fill(lab, 1)
     with open_record(lab.out):
-        assert update_flow(lab.inbox, lab.out, settle=0, wait=False)["busy"]
+        state = update_flow(lab.inbox, lab.out, settle=0, wait=False, return_state=True)
+    assert (state.name, state.is_completed()) == ("Skipped", False)
     assert lab.table().empty
 
 
@@ -58,7 +59,7 @@ def test_a_failed_write_leaves_the_earlier_files_whole(running_lab, monkeypatch,
     assert lab.rows() == {"0.csv": 12, "1.csv": 12}
 
 
-@pytest.mark.parametrize(("module", "name"), [(versions, "use_version"), (assigning, "_show_rows")])
+@pytest.mark.parametrize(("module", "name"), [(versions, "use_version"), (assigning, "judge")])
 def test_a_pass_goes_on_from_a_failure_between_two_writes(lab, monkeypatch, module, name):
     fill(lab, 3)
     with monkeypatch.context() as patch:

@@ -16,7 +16,7 @@ from prefect import get_client
 from fdacore.deployments import serving
 from fdacore.deployments.cli import main
 from fdacore.deployments.server import served_server
-from fdacore.inbox.record import open_record
+from fdacore.inbox.opening import open_record
 
 QUICK = ("--view", "raw", "--method", "kmeans", "--k", "2")
 PREFECT_YAML = Path(serving.__file__).with_name("prefect.yaml")

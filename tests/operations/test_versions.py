@@ -44,7 +44,9 @@ def test_retraining_keeps_numbers_and_can_be_rolled_back(lab):
     pd.testing.assert_frame_equal(lab.table(), under_one)
     assert (lab.out / "model.nc").read_bytes() == first[1]
     assert (lab.out / "assignments.csv").read_bytes().startswith(first[0])
-    assert len(lab.table("history")) == 2 * 122
+    assert lab.table("history")["cause"].tolist() == [
+        cause for cause in ("new", "reprocess", "rollback") for _ in range(122)
+    ]
     assert lab.command("reprocess", "--model-version", 3) == 2
     assert lab.command("reprocess", "--model-version", 2) == 0
     assert set(lab.table()["model_version"]) == {2}
@@ -90,6 +92,41 @@ def test_rolling_back_skips_a_version_that_was_rolled_back(running_lab):
         assert lab.command(*words.split()) == 0
     first = (lab.out / "models" / "v1" / "model.nc").read_bytes()
     assert (lab.out / "model.nc").read_bytes() == first
+
+
+def test_each_command_says_what_it_did_and_a_second_rollback_does_nothing(running_lab, capsys):
+    lab = running_lab
+    lab.drop("a.csv", n=45, groups=3)
+    (lab.inbox / "hours.csv").write_text(
+        "time (h),od\n" + "".join(f"{t},{t**2}\n" for t in range(30))
+    )
+    lab.update()
+
+    def said(*words):
+        capsys.readouterr()
+        assert lab.command(*words) == 0
+        return capsys.readouterr().out
+
+    said("retrain")
+    words = said("retrain", "--k", 3)
+    assert "Trained model version 3" in words and "hours.csv: 1 curve" in words
+    assert "Saved settings: --view raw --method kmeans --k 3" in words and "Recipe: " in words
+
+    def clusters():
+        return lab.table().query("source == 'a.csv'")["cluster"]
+
+    first = clusters()
+    words = said("reprocess")
+    moved = (clusters() != first).sum()
+    assert moved and f"45 curves of 1 file again: {moved} changed cluster" in words
+    assert "No curve needed assigning" in said("reprocess")
+    assert "Rolled back from version 3 to version 2" in said("rollback")
+    assert "already been rolled back" in said("rollback")
+    assert set(lab.table()["model_version"]) == {2}
+    said("rollback", "--model-version", 1)
+    history = lab.table("history").query("source == 'a.csv'")
+    assert history["model_version"].tolist() == np.repeat([1, 3, 2, 1], 45).tolist()
+    assert history["cluster"].tolist()[-45:] == first.tolist() == clusters().tolist()
 
 
 def test_a_growing_file_trains_each_curve_once(lab):
