@@ -52,7 +52,9 @@ def serve(
             validator=Number(gte=0, lte=65535),
         ),
     ] = None,
-    name: Annotated[str, Parameter(help="Name of the deployments.")] = "fdacore",
+    name: Annotated[
+        str | None, Parameter(help="One name for the deployments. Default: a title for each.")
+    ] = None,
     model: StartModel = None,
     settle: Settle = SETTLE_SECONDS,
     config: Config = None,
@@ -63,11 +65,11 @@ def serve(
     for_inbox = (inbox, out, cron, interval, retrain_cron, retrain_interval, model, config, options)
     if any(for_inbox) and not (inbox and out):
         raise InputError("A schedule, a model and settings are an inbox's. Give --inbox and --out.")
-    if not name.replace("-", "").replace("_", "").isalnum():
+    if name is not None and not name.replace("-", "").replace("_", "").isalnum():
         raise InputError(f"--name cannot be {name!r}: use letters, digits, - and _.")
     pruning.cache_cap()
     # The runs' own logs are in the UI.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "ERROR")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     parameters: dict[str, dict[str, Any]] = {}
     schedules = {}
     if inbox and out:

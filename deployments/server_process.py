@@ -35,7 +35,9 @@ def main(port: int, temporary: bool) -> None:
         import uvicorn
         from prefect.server.api.server import create_app
 
-        app = create_app(ephemeral=temporary, final=True)
+        from fdacore.deployments.patience import patient
+
+        app = patient(create_app(ephemeral=temporary, final=True))
         config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener.dup()])
 

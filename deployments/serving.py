@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ from prefect import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.responses import DeploymentResponse
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound, TerminationSignal
 from prefect.runner import Runner
@@ -28,16 +29,22 @@ from fdacore.errors import InputError
 from fdacore.tasks.presence import SERVER_VARIABLE, alive, ending_with_server
 from fdacore.tasks.store import home, home_folder
 
+
+class Served(NamedTuple):
+    flow: str
+    title: str
+
+
 FLOWS = {
-    "run": "run:run_flow",
-    "predict": "predict:predict_flow",
-    "compare": "compare:compare_flow",
-    "reproduce": "reproduce:reproduce_flow",
-    "update": "inbox:update_flow",
-    "retrain": "inbox:retrain_flow",
-    "reprocess": "inbox:reprocess_flow",
-    "rollback": "inbox:rollback_flow",
-    "forget": "inbox:forget_flow",
+    "run": Served("run:run_flow", "Cluster curves"),
+    "predict": Served("predict:predict_flow", "Assign curves to a model"),
+    "compare": Served("compare:compare_flow", "Compare methods"),
+    "reproduce": Served("reproduce:reproduce_flow", "Reproduce the papers"),
+    "update": Served("inbox:update_flow", "Update the inbox"),
+    "retrain": Served("inbox:retrain_flow", "Retrain the inbox"),
+    "reprocess": Served("inbox:reprocess_flow", "Reprocess the inbox"),
+    "rollback": Served("inbox:rollback_flow", "Roll back the inbox"),
+    "forget": Served("inbox:forget_flow", "Forget files of the inbox"),
 }
 DEFAULT_PORT = 4200
 RUNS_AT_ONCE = 4
@@ -45,7 +52,7 @@ POLL_SECONDS = 3
 
 
 def serve_flows(
-    name: str,
+    name: str | None,
     port: int | None,
     parameters: Mapping[str, dict[str, Any]],
     schedules: Mapping[str, Schedule],
@@ -59,7 +66,7 @@ def serve_flows(
     os.environ["PYTHONSAFEPATH"] = "1"
     with ExitStack() as running:
         url = users_server() if port is None else None
-        running.enter_context(_alone(f"serve-{name}" if url else "serve"))
+        running.enter_context(_alone(f"serve-{name or 'fdacore'}" if url else "serve"))
         if url:
             where = [f"Using the Prefect server at {url}"]
         else:
@@ -94,31 +101,38 @@ def _alone(name: str) -> Iterator[None]:
 
 
 def _flows() -> dict[str, Any]:
-    return {key: resolve_name(f"fdacore.flows.{path}") for key, path in FLOWS.items()}
+    return {key: resolve_name(f"fdacore.flows.{one.flow}") for key, one in FLOWS.items()}
 
 
 def _deployments(
-    name: str, parameters: Mapping[str, dict[str, Any]], schedules: Mapping[str, Schedule]
+    name: str | None, parameters: Mapping[str, dict[str, Any]], schedules: Mapping[str, Schedule]
 ) -> Iterator[RunnerDeployment]:
     for key, flow in _flows().items():
+        # Prefect cannot rename a deployment, and automations may rest on one of the old name.
+        title = name or ("fdacore" if _existing(flow.name, "fdacore") else FLOWS[key].title)
         own = {
             "parameters": parameters.get(key),
             "schedules": [schedules[key]] if key in schedules else [],
         }
         # The command line has nothing to say of the other flows, so what was set in the UI stays.
-        if not FLOWS[key].startswith("inbox:"):
-            own |= _as_it_stands(f"{flow.name}/{name}")
+        if not FLOWS[key].flow.startswith("inbox:") and (found := _existing(flow.name, title)):
+            own |= _as_it_stands(found)
         yield flow.to_deployment(
-            name, paused=False, entrypoint_type=EntrypointType.MODULE_PATH, **own
+            title,
+            description=flow.description.partition("\n")[0],
+            paused=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+            **own,
         )
 
 
-def _as_it_stands(deployment: str) -> dict[str, Any]:
-    with get_client(sync_client=True) as client:
-        try:
-            found = client.read_deployment_by_name(deployment)
-        except ObjectNotFound:
-            return {}
+def _existing(flow: str, name: str) -> DeploymentResponse | None:
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        return client.read_deployment_by_name(f"{flow}/{name}")
+    return None
+
+
+def _as_it_stands(found: DeploymentResponse) -> dict[str, Any]:
     kept = {"schedule", "active", "parameters", "slug"}
     schedules = [
         DeploymentScheduleCreate(**one.model_dump(include=kept)) for one in found.schedules

@@ -41,7 +41,7 @@ def product_flow(
         @wraps(work)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
             server = os.environ.get(SERVER_VARIABLE)
-            given = inspect.signature(work).bind(*args, **kwargs).arguments
+            given = inspect.signature(work).bind(*args, **kwargs)
             with (
                 ending_with_server(server) if server else nullcontext(),
                 present("flow", flow_run.id or uuid.uuid4()),

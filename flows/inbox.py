@@ -67,7 +67,9 @@ def update_flow(
 
 
 @product_flow("retrain-inbox", folder_run_name("retrain", "out"), status_in_words, outcome)
-def retrain_flow(out: Path, settings: Settings | None = None, reset: tuple[str, ...] = ()) -> Facts:
+def retrain_flow(
+    out: Path, settings: Settings | None = Settings(), reset: tuple[str, ...] = ()
+) -> Facts:
     """Train a new model version on an inbox's curves. New files then use it.
 
     Args:

@@ -1,7 +1,7 @@
 """Paths as people type or paste them into a form. No Prefect."""
 
 import os
-from collections.abc import Mapping
+from inspect import BoundArguments
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from fdacore.errors import InputError
 from fdacore.tasks.publishing import check_outside
 
 
-def meant_paths(parameters: Mapping[str, Any], deployed: bool) -> dict[str, Any]:
+def meant_paths(given: BoundArguments, deployed: bool) -> dict[str, Any]:
     """A flow's parameters, with every path as it was meant."""
 
     def meant(name: str, value: Any) -> Any:
@@ -18,6 +18,10 @@ def meant_paths(parameters: Mapping[str, Any], deployed: bool) -> dict[str, Any]
         if not isinstance(value, Path):
             return value
         path = meant_path(value)
+        if deployed and path == Path():  # An empty box.
+            if given.signature.parameters[name].default is None:
+                return None
+            raise InputError(f"{name} is empty: give a whole path.")
         if deployed and not path.is_absolute():
             # A deployed run works in a folder that its user has never seen.
             raise InputError(
@@ -25,7 +29,7 @@ def meant_paths(parameters: Mapping[str, Any], deployed: bool) -> dict[str, Any]
             )
         return path
 
-    cleaned = {name: meant(name, value) for name, value in parameters.items()}
+    cleaned = {name: meant(name, value) for name, value in given.arguments.items()}
     if "inputs" in cleaned:
         check_outside(cleaned["out"], cleaned["inputs"])
     return cleaned

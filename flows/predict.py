@@ -1,10 +1,13 @@
 """Assign new curves with a saved model."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
+from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
 from fdacore.settings.reading import Reading
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.ingest import ingest, naming_curves
@@ -18,12 +21,12 @@ from fdacore.tasks.workers import dask_workers
 
 @product_flow("assign-curves", run_name("assign"), summary)
 def predict_flow(
-    model: Path,
-    inputs: list[Path],
-    out: Path,
+    model: Annotated[Path, Field(description="The model.nc of a run, by its whole path.")],
+    inputs: InputPaths,
+    out: OutFolder,
     reading: Reading = Reading(),
-    dask: str | None = None,
-    join: Path | None = None,
+    dask: DaskAddress = None,
+    join: JoinTable = None,
 ) -> dict[str, Any]:
     """Assign the curves in some files to a model's clusters. They are read as its own were."""
     check_out(out, "predict")

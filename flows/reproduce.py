@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fdacore.flows.defining import product_flow
+from fdacore.flows.parameters import OutFolder
 from fdacore.papers.papers import MAX_SIMULATIONS, TABLES, find_files
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.inputs import Inputs
@@ -16,11 +17,16 @@ from fdacore.tasks.summaries import reproduction_summary
 
 @product_flow("reproduce-papers", "reproduce the papers", reproduction_summary)
 def reproduce_flow(
-    out: Path,
+    out: OutFolder,
     data: Path | None = None,
     simulations: Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)] = 100,
 ) -> dict[str, Any]:
-    """Recompute the papers' tables. Those whose data set is not in the folder are skipped."""
+    """Recompute the papers' tables. Those whose data set is not in the folder are skipped.
+
+    Args:
+        data: A folder with growth.csv, canadian_weather.csv and phoneme.csv.
+        simulations: Draws of each scenario.
+    """
     check_out(out, "reproduce")
     files, log = find_files(data), StepLog("for the reproduction")
     tables = {

@@ -1,5 +1,6 @@
 """Assign the kept curves that are due, many small files at a time."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
 
@@ -14,13 +15,13 @@ from fdacore.inbox.kept import Piece, bundles, kept_pieces
 from fdacore.inbox.members import Member, hand_over
 from fdacore.inbox.record import Record, now
 from fdacore.inbox.versions import load_version
-from fdacore.results.assignments import assignments
+from fdacore.results.assignments import assignments_with_columns
 from fdacore.steps.base import Batch
 from fdacore.steps.model import Model
 from fdacore.steps.order import STAGES
 
 FILES_A_TRANSACTION = 500
-_STORED = ("id", "cluster", "unit", "confidence", "flags", "reason")
+_STORED = ["id", "cluster", "unit", "confidence", "flags", "reason"]
 
 
 def assign_due(record: Record) -> None:
@@ -78,14 +79,18 @@ def _store_rows(record: Record, model: Model, version: int, contents: Sequence[i
     arrival = "SELECT batch FROM history WHERE curve = ? AND id = ? AND batch NOTNULL"
     for members, computed in apply_to(model, kept_pieces(record, _due(record, contents))):
         ids = np.array([one.id for one in members], object)
-        table = assignments(computed.assign(id=("curve", ids)))
-        rows = zip(*(table[name].tolist() for name in _STORED), strict=True)
+        table = assignments_with_columns(computed.assign(id=("curve", ids)), model)
+        extras = table.drop(columns=_STORED).fillna("").to_dict("records")
+        columns = [table[name].tolist() for name in _STORED]
+        rows = zip(
+            *columns, map(json.dumps, extras) if extras else [None] * len(table), strict=True
+        )
         for one, row in zip(members, rows, strict=True):
             # A curve that another file has brought is no news.
             known = one.batch or record.one(arrival, one.curve, one.id)
             batch = known or batch_of(one.content)
             number = record.add(
-                "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(assigned(one.content), one.curve, None if known else batch),
                 *(one.due, one.history, *row),
             )

@@ -151,7 +151,7 @@ def _copy_history(record: Record) -> None:
     record.run(
         """INSERT INTO history SELECT
             number, assigned, curve, old_batches.id, iif(old_batches.id, 'new', 'reprocess'), NULL,
-            old_curve_rows.id, cluster, unit, confidence, flags, reason
+            old_curve_rows.id, cluster, unit, confidence, flags, reason, NULL
         FROM old_numbers JOIN old_curve_rows USING (content, version, position)
         JOIN members USING (content, position)
         JOIN old_contents ON old_contents.id = old_numbers.content

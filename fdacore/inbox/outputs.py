@@ -18,7 +18,7 @@ from fdacore.results.spreadsheet import csv_bytes
 from fdacore.storage.disk import is_in_use, sha256_of, sync, unfinished_in
 
 _ROW = "cluster, unit, confidence, flags, reason, source, version AS model_version"
-_ASSIGNMENTS = f"SELECT id, {_ROW}, columns FROM current ORDER BY source, position"
+_ASSIGNMENTS = f"SELECT id, {_ROW}, extras, columns FROM current ORDER BY source, position"
 _HISTORY = f"""SELECT history.id, {_ROW}, time, sha256, cause
     FROM history CROSS JOIN assigned ON assigned.number = history.assigned
     WHERE history.number > ? ORDER BY history.number"""
@@ -83,15 +83,18 @@ def _chunks(record: Record, query: str, *values: Any) -> Iterator[pd.DataFrame]:
 def _write_assignments(record: Record, path: Path) -> None:
     lists = "SELECT column_names FROM shown JOIN contents ON id = content ORDER BY id"
     names = list(dict.fromkeys(name for own in record.column(lists) for name in json.loads(own)))
+    extra_names = record.column("SELECT DISTINCT key FROM current, json_each(extras)")
     with path.open("wb") as file:
         for table in _chunks(record, _ASSIGNMENTS):
-            cells = [json.loads(text) for text in table.pop("columns")]
-            others = {}
-            for name in names:
-                title = name
-                while title in table or title in others:
-                    title = f"input_{title}"
-                others[title] = [_cell(row.get(name, "")) for row in cells]
+            others: dict[str, list[str]] = {}
+            for packed, own_names in (("extras", extra_names), ("columns", names)):
+                texts = table.pop(packed)
+                cells = json.loads(f"[{','.join(texts.fillna('{}'))}]") if own_names else []
+                for name in own_names:
+                    title = name
+                    while title in table or title in others:
+                        title = f"input_{title}"
+                    others[title] = [_cell(row.get(name, "")) for row in cells]
             whole = pd.concat([table, pd.DataFrame(others, table.index, dtype=str)], axis=1)
             file.write(csv_bytes(whole, header=table.empty))
 

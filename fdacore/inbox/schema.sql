@@ -114,7 +114,8 @@ CREATE TABLE history (
     unit INTEGER NOT NULL,
     confidence REAL,
     flags TEXT NOT NULL,
-    reason TEXT NOT NULL
+    reason TEXT NOT NULL,
+    extras TEXT  -- the columns that only some models give, as JSON
 );
 CREATE INDEX history_by_batch ON history (batch) WHERE batch NOTNULL;
 CREATE INDEX arrivals_by_curve ON history (curve, id) WHERE batch NOTNULL;
@@ -143,8 +144,8 @@ SELECT coalesce(earlier, content) AS content, path, min(rowid) FROM files GROUP 
 -- Its rows.
 CREATE VIEW current AS
 SELECT
-    members.id, cluster, unit, confidence, flags, reason, path AS source, version, time, columns,
-    position, members.batch
+    members.id, cluster, unit, confidence, flags, reason, path AS source, version, time, extras,
+    columns, position, members.batch
 FROM shown
 CROSS JOIN members ON members.content = shown.content AND position >= 0
 JOIN history ON history.number = members.history

@@ -69,16 +69,14 @@ class TrainingSet:
         self._n_curves = self._n_missing = 0
 
     def chunks(self) -> Iterator[xr.Dataset]:
-        axis, reading = self._axis, self._reading
+        axis, kinds = self._axis, self._column_kinds()
         for pieces in bundles(self._on_one_axis()):
             values = np.concatenate([piece.values for piece in pieces])
             self._n_curves += len(values)
             self._n_missing += int(np.isnan(values).sum())
             members = [one for piece in pieces for one in piece.members]
             cells = [json.loads(one.columns) for one in members]
-            columns = {name: _column(cells, name, float) for name in reading.target}
-            if reading.label:
-                columns[reading.label] = _column(cells, reading.label, str)
+            columns = {name: _column(cells, name, kind) for name, kind in kinds.items()}
             about = pieces[0].grid.names["signal_attrs"]
             signal = (("curve", "channel", axis.name), values, about)
             coords = {
@@ -107,6 +105,16 @@ class TrainingSet:
             notes=tuple(self._log.notes),
             for_new_files=largest.for_new_files,
         )
+
+    def _column_kinds(self) -> dict[str, type]:
+        """A column holds text if it does in any file. One that an option names may be in none."""
+        kinds: dict[str, type] = {}
+        query = "SELECT columns FROM members WHERE content = ? ORDER BY position DESC"
+        for content in self.contents:
+            for name, cell in json.loads(self._record.one(query, content)).items():
+                kinds[name] = str if isinstance(cell, str) else kinds.get(name, float)
+        label = self._reading.label
+        return kinds | dict.fromkeys(self._reading.target, float) | ({label: str} if label else {})
 
     def _on_one_axis(self) -> Iterator[Piece]:
         """The pieces keep their own `grid`, for its names."""
@@ -186,7 +194,7 @@ def _can_join(kept: list[_Kept]) -> bool:
 
 
 def _column(rows: list[dict[str, Any]], name: str, kind: type) -> tuple[str, Any]:
-    """A column to score with. It is empty for the files that lack it."""
+    """It is empty for the files that lack it."""
     cells = [row.get(name, "") for row in rows]
     if kind is str:
         return "curve", np.array([str(cell) if cell == cell else "" for cell in cells])

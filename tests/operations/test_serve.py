@@ -73,7 +73,7 @@ def test_bad_options_are_refused_before_anything_starts(idle_lab, words):
 
 def test_prefect_yaml_has_the_flows_that_serve_has():
     listed = yaml.safe_load(PREFECT_YAML.read_text())["deployments"]
-    served = [f"fdacore.flows.{path.replace(':', '.')}" for path in serving.FLOWS.values()]
+    served = [f"fdacore.flows.{one.flow.replace(':', '.')}" for one in serving.FLOWS.values()]
     assert [deployment["entrypoint"] for deployment in listed] == served
     for deployment in listed:
         own = resolve_name(deployment["entrypoint"]).parameters.properties
