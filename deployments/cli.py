@@ -25,6 +25,7 @@ from fdacore.papers.papers import MAX_SIMULATIONS, find_files
 from fdacore.reading.files import input_files
 from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
+from fdacore.settings.spec import FileSpec
 from fdacore.tasks.inputs import check_names, subject_of
 from fdacore.tasks.publishing import check_out, new_folder
 from fdacore.tasks.store import home
@@ -81,16 +82,29 @@ def run(
 
 @app.command
 def inspect(
-    *inputs: Inputs, join: Join = None, config: Config = None, options: ReadingOptions = None
+    *inputs: Inputs,
+    join: Join = None,
+    spec_out: Annotated[
+        Path | None, Parameter(help="A new TOML file for the table's spec, to edit for --spec.")
+    ] = None,
+    config: Config = None,
+    options: ReadingOptions = None,
 ) -> None:
-    """Show how the input is read."""
+    """Show how the input is read, and why."""
     from fdacore.reading.api import open_curves
 
     reading = settings_from(options, config).reading
     source = open_curves(required(inputs), reading, join)
     for _ in source.chunks():
         pass
-    show(source.summary().lines())
+    read = source.summary()
+    show([*read.lines(), *(FileSpec.from_toml(read.spec).lines() if read.spec else ())])
+    if spec_out:
+        if not read.spec:
+            raise InputError("The input holds no table, so it has no spec to write.")
+        if spec_out.exists():
+            raise InputError(f"{spec_out} exists. Remove it, or give --spec-out another name.")
+        spec_out.write_text(read.spec, encoding="utf-8")
 
 
 @app.command

@@ -11,10 +11,11 @@ import xarray as xr
 from pydantic import ValidationError
 
 from fdacore.errors import InputError
-from fdacore.reading.log import Log
-from fdacore.reading.merging import InputAxis, SharedAxis
+from fdacore.reading.combine.merging import InputAxis, SharedAxis
+from fdacore.reading.combine.source import Source
+from fdacore.reading.formats.opening import frame_as_file
 from fdacore.reading.parts import Axis
-from fdacore.reading.source import Source
+from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 
 __all__ = ["Axis", "InputAxis", "Log", "SharedAxis", "Source", "open_curves", "read"]
@@ -47,12 +48,7 @@ def read(*inputs: Given, join: Given | None = None, **options: Any) -> xr.Datase
 
 
 def _as_file(given: Given, path: Path) -> Path:
-    """A DataFrame is read as its file would be, so that one set of rules finds every layout."""
-    if not isinstance(given, pd.DataFrame):
-        return Path(given)
-    only_counts = given.index.name is None and pd.api.types.is_integer_dtype(given.index)
-    given.to_csv(path, index=not only_counts)
-    return path
+    return frame_as_file(given, path) if isinstance(given, pd.DataFrame) else Path(given)
 
 
 def _whole(source: Source) -> xr.Dataset:

@@ -1,6 +1,8 @@
 """Cells of text into numbers, a whole array at a time."""
 
 import contextlib
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +10,10 @@ import pyarrow.compute as pc
 
 from fdacore.compute.arrays import Bools, Floats
 from fdacore.errors import InputError
-from fdacore.reading.context import Context
 from fdacore.reading.parts import Array
+from fdacore.reading.summary import Log
+
+Decimal = Literal["point", "comma", "either"]
 
 MISSING_MARKS = (
     *("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "?", "*", "\\n"),
@@ -20,7 +24,10 @@ _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _DECIMAL = r"(?i)^[-+]?(\d*|\d{{1,3}}([{group} ']\d{{3}})+)[{mark}]\d+(e[-+]?\d+)?$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{group} ']\d{{3}})+([{mark}]\d*)?$"
-_MARKS = {"point": {"mark": ".", "group": ","}, "comma": {"mark": ",", "group": "."}}
+_MARKS: dict[Decimal, dict[str, str]] = {
+    "point": {"mark": ".", "group": ","},
+    "comma": {"mark": ",", "group": "."},
+}
 
 
 def matches(cells: pa.Array, pattern: str) -> Bools:
@@ -38,15 +45,13 @@ def strings(cells: pa.Array) -> Array:
     return np.asarray(tidy(cells).to_numpy(zero_copy_only=False), dtype=object)
 
 
-def is_missing(cells: pa.Array, context: Context) -> Bools:
-    marks = [*MISSING_MARKS, *(mark.lower() for mark in context.reading.missing)]
+def is_missing(cells: pa.Array, missing: Sequence[str] = ()) -> Bools:
+    marks = [*MISSING_MARKS, *(mark.lower() for mark in missing)]
     return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(marks)), dtype=bool)
 
 
-def decimal_mark(cells: pa.Array, width: int, delimiter: str, context: Context) -> str:
+def decimal_mark(cells: pa.Array, width: int, delimiter: str) -> Decimal:
     """What `1,234` and `1.234` mean in these rows of cells. Other numbers speak for themselves."""
-    if context.reading.decimal != "auto":
-        return context.reading.decimal
     if delimiter == "," and 5 * matches(cells, r"^-?\d+\s+-?\d+$").sum() > len(cells):
         raise InputError(
             "its commas could part the cells, or be decimal marks between spaces. "
@@ -55,9 +60,9 @@ def decimal_mark(cells: pa.Array, width: int, delimiter: str, context: Context) 
     unclear = cells.filter(matches(cells, _EITHER))
     voted, has_comma = voted_mark(cells), matches(unclear, ",").any()
     if not len(unclear) or delimiter == ",":
-        return voted or ("comma" if delimiter == ";" else "point")
-    spelt = "comma" if has_comma else "point"
-    if voted not in ("", spelt):
+        return voted or ("point" if delimiter == "," else "either")
+    spelt: Decimal = "comma" if has_comma else "point"
+    if voted and voted != spelt:
         return voted
     if not _has_thousands(cells, width) and (voted or delimiter == ";" or not has_comma):
         return spelt
@@ -76,18 +81,21 @@ def _has_thousands(cells: pa.Array, width: int) -> bool:
     return bool((is_mixed & ((bare | marked).mean(axis=0) > 0.7)).any())
 
 
-def voted_mark(cells: pa.Array) -> str:
+def voted_mark(cells: pa.Array) -> Decimal | None:
     """The decimal mark of most numbers that can only be read one way, if there are any."""
     clear = cells.filter(~matches(cells, _EITHER))
     votes = {name: matches(clear, _DECIMAL.format(**marks)).sum() for name, marks in _MARKS.items()}
-    return max(votes, key=lambda name: votes[name]) if any(votes.values()) else ""
+    return max(votes, key=lambda name: votes[name]) if any(votes.values()) else None
 
 
 def to_numbers(cells: pa.Array, decimal: str) -> Floats:
     """The number in each cell of text, or NaN."""
-    if decimal == "point":
+    if decimal != "comma":
         with contextlib.suppress(pa.ArrowInvalid):
             return np.array(cells.cast(pa.float64()), dtype=float)
+    if decimal == "either":
+        sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // 10_000))
+        decimal = voted_mark(tidy(sample)) or "comma"
     text = tidy(cells)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -108,7 +116,7 @@ def to_numbers(cells: pa.Array, decimal: str) -> Floats:
 
 
 def number_matrix(
-    batch: pa.Table, columns: list[int], decimal: str, context: Context
+    batch: pa.Table, columns: list[int], decimal: str, missing: Sequence[str], log: Log
 ) -> tuple[Floats, Bools]:
     """Some columns as a (row, column) array, and which of its cells held words."""
     values = np.empty((len(columns), batch.num_rows))
@@ -122,20 +130,16 @@ def number_matrix(
             chunks += column.cast(pa.string()).chunks
     if textual and batch.num_rows:
         cells = pa.concat_arrays(chunks)
-        if context.reading.decimal == "auto":  # The table's head may have held no decimals.
-            sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // 10_000))
-            decimal = voted_mark(tidy(sample)) or decimal
         numbers = to_numbers(cells, decimal)
-        unread = np.isnan(numbers)
-        rest = tidy(cells.filter(unread))
-        are_words = ~is_missing(rest, context)
-        unread[np.flatnonzero(unread)] = are_words
-        if are_words.any():
-            example = rest.filter(are_words)[0].as_py()
-            context.drop(are_words.sum(), "cell", "text in place of a number", example)
+        if (unread := np.isnan(numbers)).any():
+            rest = tidy(cells.filter(unread))
+            are_words = ~is_missing(rest, missing)
+            unread[np.flatnonzero(unread)] = are_words
+            example = rest[int(are_words.argmax())].as_py()
+            log.drop(are_words.sum(), "cell", "text in place of a number", example)
         values[textual] = numbers.reshape(len(textual), -1)
         words[textual] = unread.reshape(len(textual), -1)
-    return blank_marks(values, context).T, words.T
+    return blank_marks(values, missing, log).T, words.T
 
 
 def is_infinite(values: Floats) -> Bools:
@@ -143,18 +147,18 @@ def is_infinite(values: Floats) -> Bools:
     return (values > 1e33) | (values < -1e33)
 
 
-def blank_marks(values: Floats, context: Context) -> Floats:
+def blank_marks(values: Floats, missing: Sequence[str], log: Log) -> Floats:
     """Turn infinities, and numbers that stand for a missing value, into NaN, in place."""
     if (infinite := is_infinite(values)).any():
-        context.drop(infinite.sum(), "cell", "infinite or a fill value, so taken as missing")
+        log.drop(infinite.sum(), "cell", "infinite or a fill value, so taken as missing")
         values[infinite] = np.nan
     marks = list(_MISSING_NUMBERS) if (values <= max(_MISSING_NUMBERS)).any() else []
-    if context.reading.missing:
-        marks += list(to_numbers(pa.array(context.reading.missing), "point"))
+    if missing:
+        marks += list(to_numbers(pa.array(missing), "point"))
     # Single precision cannot hold -999.9, so its nearest value counts too.
     if marks and (marked := np.isin(values, np.append(marks, np.array(marks, np.float32)))).any():
         example = f"{values[marked][0]:g}"
-        context.drop(marked.sum(), "cell", "a number that marks a missing value", example)
+        log.drop(marked.sum(), "cell", "a number that marks a missing value", example)
         values[marked] = np.nan
     return values
 

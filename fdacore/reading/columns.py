@@ -1,185 +1,144 @@
-"""Tables with one curve a column."""
+"""The columns of a table whose axis runs down, loaded whole and compactly, and their times."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fdacore.compute.arrays import Ints
-from fdacore.errors import InputError, listed
-from fdacore.reading import cells, keys, names
-from fdacore.reading.axes import counts_up, is_monotone, is_ordered
-from fdacore.reading.context import Context
-from fdacore.reading.dates import past_midnight
-from fdacore.reading.grid import Grid
-from fdacore.reading.parts import Array, Axis, Block, Part, text_flags
-from fdacore.reading.roles import Roles
-from fdacore.reading.tall import Column, chosen_columns
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.errors import InputError
+from fdacore.reading import cells, dates
+from fdacore.reading.labels import captioned, read_labels
+from fdacore.reading.parts import Axis, Column
+from fdacore.reading.summary import Log
 
-LAYOUT = "one curve a column"
-_PAIRS = "pairs of axis and value columns"
-_FEW_COLUMNS = 30
+Columns = dict[int, Column]
+"""By their places in the table."""
 
-
-def refuse_mixed_quantities(titles: list[str], context: Context) -> None:
-    """Stop if a few columns could be different quantities as well as different curves."""
-    is_open = context.reading.layout == "auto" and 1 < len(titles) <= _FEW_COLUMNS
-    if is_open and not names.are_alike(titles):
-        raise InputError(
-            f"the columns {listed(titles)} could be different quantities, or one quantity at "
-            "different places. Pick one with --channel NAME, read all as channels with "
-            "--layout long, or read each as curves of its own with --layout columns."
-        )
+DATE_PARTS = ("year", "month", "day")
+_HOURS = {"day-of-year": 24, "half-hour": 1 / 2, "quarter-hour": 1 / 4}
+_CLOCK_HOURS = {"clock": 1, "hhmm": 1, "minute": 1 / 60, "second": 1 / 3600}
+TIME_ROLES = ("axis", "date", *DATE_PARTS, *_HOURS, *_CLOCK_HOURS)
 
 
-def read_columns(
-    grid: Grid,
-    headers: list[int],
-    columns: dict[int, Column],
-    time_place: int | None,
-    times: Ints,
-    axis: Axis,
-    roles: Roles,
-    context: Context,
-) -> Part:
-    """The curves of a table's columns. `columns` no longer holds the axis column."""
-    places = _curve_columns(columns, roles, context)
-    for place in sorted(columns.keys() - set(places)):
-        context.leave_unused(columns[place].name)
-    titles = [columns[place].name for place in places]
-    if context.reading.cut and axis.is_calendar:
-        refuse_mixed_quantities(titles, context)
-    values = np.stack([columns[place].data for place in places])
-    # A run that was stopped early leaves rows with time 0 and no values.
-    is_unused = pd.Index(times).duplicated() & np.isnan(values).all(axis=0)
-    if is_unused.any():
-        context.drop(is_unused.sum(), "row", "with no values, at a time that came before")
-        values, times = values[:, ~is_unused], times[~is_unused]
-    axis = axis.take(times)
-    axis = past_midnight(axis) if axis.units == "h" and not axis.long_name else axis
-    n_repeats = len(times) - len(np.unique(axis.values))
-    if n_repeats > 1 + keys.MAX_REPEATS * len(times) and context.reading.id != "none":
-        raise InputError(
-            f"{n_repeats:,} of {len(times):,} rows repeat a place on the axis. Name the column "
-            "that tells curves apart with --id, or the axis column with --time; "
-            "--id none averages the repeats."
-        )
-    ids, facts = _describe(grid, headers, places, time_place, context)
-    attrs = {}
-    if len(set(titles)) == 1 and headers:
-        units = [names.bracketed(grid.text[row, places[0]]) for row in headers]
-        attrs = {"long_name": titles[0], "units": max(units)}
-    block = Block(values[:, None], ids, facts)
-    return Part(LAYOUT, axis, [block], text_flags(facts), attrs=attrs)
+def load_columns(
+    batches: Iterable[pa.Table],
+    titles: Sequence[str],
+    numeric: list[int],
+    textual: list[int],
+    decimal: str,
+    missing: Sequence[str],
+    log: Log,
+) -> Columns:
+    matrices = []
+    coded: dict[int, list[pa.Array]] = {place: [] for place in textual}
+    for batch in batches:
+        matrices.append(cells.number_matrix(batch, numeric, decimal, missing, log)[0].T)
+        for place, chunks in coded.items():
+            chunks.append(pc.dictionary_encode(batch[place].combine_chunks(), "encode"))
+    if not sum(matrix.shape[1] for matrix in matrices):
+        raise InputError("it has a header, but no values below it.")
+    matrix = np.concatenate(matrices, axis=1)
+    columns = {p: Column(titles[p], values) for p, values in zip(numeric, matrix, strict=True)}
+    columns |= {place: _text_column(titles[place], chunks) for place, chunks in coded.items()}
+    return dict(sorted(columns.items()))
 
 
-def read_pairs(
-    grid: Grid, headers: list[int], columns: dict[int, Column], axis: Axis, context: Context
-) -> list[Part]:
-    """Curves that each have an axis column of their own to their left."""
-    places = list(columns)
-    x, y = (np.stack([columns[place].data for place in places[side::2]]) for side in (0, 1))
-    is_placed = ~np.isnan(x)
-    context.drop((~is_placed & ~np.isnan(y)).sum(), "cell", "with no place on the axis")
-    block = Block(y[:, None], *_describe(grid, headers, places[1::2], None, context, places[::2]))
-    is_shared = all(np.array_equal(own, x[0], equal_nan=True) for own in x)
-    parts = []
-    for first in range(1 if is_shared else len(x)):
-        curves, points = (
-            block.take(slice(first, None if is_shared else first + 1)),
-            is_placed[first],
-        )
-        blocks = [replace(curves, values=curves.values[..., points])]
-        own_axis = replace(axis, values=x[first, points])
-        parts.append(Part(_PAIRS, own_axis, blocks, text_flags(block.columns)))
-    return parts
-
-
-def are_pairs(columns: dict[int, Column]) -> bool:
-    """Whether every other column is an axis again: the same name, or the same numbers."""
-    axes = list(columns.values())[::2]
-    if len(columns) < 4 or len(columns) % 2 or any(c.texts is not None for c in columns.values()):
-        return False
-    stems = [names.plain(column.name).rstrip("0123456789 ") for column in columns.values()]
-    if len(set(stems[::2])) == 1 and names.axis_rank(stems[0]) and stems[0] not in stems[1::2]:
-        return all(is_ordered(column.data[column.known()]) for column in axes)
-    is_same = all(np.array_equal(column.data, axes[0].data, equal_nan=True) for column in axes)
-    return is_same and is_ordered(axes[0].data[axes[0].known()])
-
-
-def _curve_columns(columns: dict[int, Column], roles: Roles, context: Context) -> list[int]:
-    if context.reading.channel:
-        return chosen_columns(columns, roles, context)
-    places = [
-        place
-        for place, column in columns.items()
-        if column.texts is None and place not in roles.taken and not _is_bookkeeping(place, column)
+def _text_column(name: str, chunks: list[pa.Array]) -> Column:
+    """Join batches that each have codes of their own. Only distinct cells are ever tidied."""
+    texts = [np.append(cells.facts(chunk.dictionary), "") for chunk in chunks]
+    codes, distinct = pd.factorize(np.concatenate(texts))
+    recodings = np.split(codes.astype(np.int32), np.cumsum([len(text) for text in texts]))
+    data = [
+        recoding[pc.fill_null(chunk.indices.cast(pa.int32()), -1).to_numpy()]
+        for recoding, chunk in zip(recodings, chunks, strict=False)
     ]
-    filled = [place for place in places if columns[place].known().any()]
-    places = filled if len(filled) == 1 else places
-    # A few numbers in a column with no name, beside named ones, are notes in the margin.
-    unnamed = {place for place in places if columns[place].name == f"column {place + 1}"}
-    if places and places[0] not in unnamed:
-        places = [p for p in places if p not in unnamed or columns[p].known().mean() > 0.25]
-    # Plate readers log their temperature beside the wells.
-    warm = [place for place in places[:3] if columns[place].name in names.TEMPERATURE]
-    rest = [columns[place].name for place in places if place not in warm]
-    is_plate = all(name in names.WELL for name in rest) or (len(rest) > 2 and names.are_alike(rest))
-    if len(warm) == 1 and rest and is_plate:
-        places.remove(warm[0])
-    # One subject's rows of a long table: its id and facts stay the same beside the values.
-    varying = [p for p in places if (columns[p].data != columns[p].data[0]).any()]
-    if len(varying) == 1 and (places[0] in unnamed or not names.are_alike(rest)):
-        places = varying
-    if not places:
-        raise InputError("no column of numbers is left beside the axis to make a curve of.")
-    return places
+    return Column(name, np.concatenate(data), distinct)
 
 
-def _is_bookkeeping(place: int, column: Column) -> bool:
-    """Whether a column is a row counter, a second axis, a flag or a total."""
-    name = column.name
-    if name in names.TOTAL or name in names.BOOKKEEPING or (place == 0 and counts_up(column.data)):
-        return place != 1 or name in names.BOOKKEEPING
-    is_axis = names.axis_rank(name) and not any(map(str.isdigit, names.plain(name)))
-    return bool(is_axis) and (name in names.MAYBE_TIME or is_monotone(column.data, 0.99))
+def combine(first: Ints, second: Ints) -> Ints:
+    """One code for each pair of codes, numbered in order of appearance."""
+    pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
+    return pd.factorize(pairs)[0].astype(np.int32)
 
 
-def _describe(
-    grid: Grid,
-    headers: list[int],
-    places: list[int],
-    time_place: int | None,
-    context: Context,
-    beside: list[int] | None = None,
-) -> tuple[Array | None, dict[str, Array]]:
-    """The curves' ids, from the header row that best tells them apart, and the other headers."""
-    rows = {row: grid.text[row, places] for row in headers}
-    if beside:
-        rows = {
-            row: np.where(text == "", grid.text[row, beside], text) for row, text in rows.items()
-        }
-    rows = {row: text for row, text in rows.items() if (text != "").any()}
-    if not rows:
-        return None, {}
-    captions = {row: "" if time_place is None else grid.text[row, time_place] for row in rows}
+def a_row_of_each(codes: Ints) -> Ints:
+    rows = np.zeros(int(codes.max()) + 1, dtype=np.int64)
+    rows[codes] = np.arange(len(codes))
+    return rows
 
-    def merit(row: int) -> tuple[bool, bool, int]:
-        is_first_or_words = row == min(rows) or bool(grid.is_word[row, places].any())
-        is_group = captions[row] in names.GROUP
-        return captions[row] in names.ID, is_first_or_words and not is_group, len(set(rows[row]))
 
-    id_row = max(rows, key=merit)
-    ids = rows.pop(id_row)
-    if len(places) == 1 and (rows or ids[0] in names.QUANTITY or context.reading.cut):
-        return None, {}
-    facts = {}
-    wanted = [name for name in (context.reading.label, *context.reading.target) if name]
-    titles = names.distinct([captions[row] or f"header {headers.index(row) + 1}" for row in rows])
-    for (row, text), title in zip(rows.items(), titles, strict=True):
-        name = next((name for name in wanted if names.plain(name) == names.plain(title)), title)
-        is_text = grid.is_word[row, places].any() or name == context.reading.label
-        numbers = cells.to_numbers(pa.array(text, pa.string()), grid.decimal)
-        facts[name] = text if is_text or np.isnan(numbers).all() else numbers
-    return ids, facts
+def filled_down(column: Column) -> Column:
+    """Blanks filled from above if they are the rule, as in merged cells."""
+    known = column.known()
+    if known.mean() > 0.5 or not known[0]:
+        return column
+    return column.take(np.maximum.accumulate(np.where(known, np.arange(len(known)), 0)))
+
+
+def series_of(keys: Sequence[Column], n_rows: int) -> Ints:
+    """For each row, its series under these id columns."""
+    series: Ints = np.zeros(n_rows, dtype=np.int32)
+    for key in keys:
+        series = combine(series, filled_down(key).coded[0])
+    return series
+
+
+def timeline(
+    parts: Mapping[str, Column], caption: str, decimal: str, order: str | None
+) -> tuple[Ints, Axis]:
+    """Each row's code into an axis that may have missing places, from its columns by role."""
+    if "date" in parts and len(parts) > 1:
+        parts = {**parts, "date": filled_down(parts["date"])}
+    codes, *others = (column.coded[0] for column in parts.values())
+    for other in others:
+        codes = combine(codes, other)
+    rows = a_row_of_each(codes)
+    axes = {
+        role: _places(column, role == "date", decimal, order).take(column.coded[0][rows])
+        for role, column in parts.items()
+    }
+    if len(axes) == 1 and axes.keys() <= {"axis", "date"}:
+        return codes, captioned(next(iter(axes.values())), caption)
+    values = {role: axis.values for role, axis in axes.items()}
+    if "date" in axes and axes["date"].is_calendar:
+        days = values["date"]
+    elif "year" in axes:
+        days = dates.assemble(*(values.get(role, np.ones(len(rows))) for role in DATE_PARTS))
+    else:
+        raise InputError("a clock, day or month needs a `date` or `year` column, and no `axis`.")
+    if "hhmm" in values:
+        values["hhmm"] = values["hhmm"] // 100 + values["hhmm"] % 100 / 60
+    clock: Floats = np.zeros(len(rows))
+    for role in values.keys() & _CLOCK_HOURS.keys():
+        clock = clock + values[role] * _CLOCK_HOURS[role]
+    is_end = np.fmax.reduce(clock) >= 24 and np.fmin.reduce(clock) > 0
+    for role in values.keys() & _HOURS.keys():
+        first = 0 if np.fmin.reduce(values[role]) == 0 else 1
+        clock = clock + (values[role] - first) * _HOURS[role]
+    return codes, Axis(days + dates.duration(clock), "time", stamps="end" if is_end else None)
+
+
+def _places(column: Column, are_dates: bool, decimal: str, order: str | None) -> Axis:
+    """The number, hour or moment that each of a column's distinct cells stands for."""
+    distinct = column.coded[1]
+    if column.texts is not None:
+        if axis := dates.moments(distinct, order):
+            return axis
+        numbers = cells.to_numbers(pa.array(distinct, pa.string()), decimal)
+        labels = read_labels(distinct, decimal, order) if np.isnan(numbers).mean() > 0.5 else None
+        if labels and not labels.axis.is_calendar and 2 * len(labels.cells) >= len(distinct) - 1:
+            numbers = np.full(len(distinct), np.nan)
+            numbers[next(iter(labels.places.values()))] = labels.axis.values
+            return replace(labels.axis, values=numbers)
+        if 2 * np.isnan(numbers).sum() > len(numbers) + 1:
+            example = next((text for text in distinct[np.isnan(numbers)] if text), "")
+            raise InputError(
+                f"column {column.name!r} holds {example[:40]!r}, which is no number, date or time. "
+                "Write dates as 2024-01-31 13:00, or name the axis column with --time."
+            )
+        distinct = numbers
+    return (dates.coded_dates(distinct, True) if are_dates else None) or Axis(distinct)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
+from fdacore.reading.dates import date_order
+from fdacore.reading.labels import Labels, read_labels, roughness
 from fdacore.reading.names import axis_rank
 
 AXES = ("wavelength", "wavenumber", "time", "x")
@@ -30,7 +32,7 @@ def as_curves(data: Any) -> xr.Dataset:
     elif isinstance(data, pd.DataFrame):
         data = _from_frame(data)
     elif not isinstance(data, xr.DataArray):
-        data = xr.DataArray(np.asarray(data, dtype=float))
+        data = xr.DataArray(channels_first(padded(data)))
     signal = _with_standard_dims(data).astype(float, copy=False)
     axis = signal.indexes[signal.dims[-1]]
     if not axis.is_unique or axis.hasnans:
@@ -38,6 +40,45 @@ def as_curves(data: Any) -> xr.Dataset:
     if not axis.is_monotonic_increasing:
         signal = signal.sortby(axis.name)
     return signal.to_dataset(name="signal")
+
+
+def padded(curves: Any) -> Floats:
+    """An array, or a list of curves of unequal length with NaN after the end of each."""
+    if not is_ragged(curves):
+        return np.asarray(curves, dtype=float)
+    arrays = [np.asarray(curve, dtype=float) for curve in curves]
+    if len({array.shape[:-1] for array in arrays}) > 1:
+        raise InputError(
+            "Curves of unequal length need the shape (points,) or (channels, points), with the same"
+            f" channels; got {arrays[0].shape}. Transpose each curve if its points come first."
+        )
+    values = np.full((len(arrays), *arrays[0].shape[:-1], max(a.shape[-1] for a in arrays)), np.nan)
+    for row, array in zip(values, arrays, strict=True):
+        row[..., : array.shape[-1]] = array
+    return values
+
+
+def is_ragged(curves: Any) -> bool:
+    is_list = isinstance(curves, list | tuple | pd.Series) or getattr(curves, "dtype", None) == "O"
+    shapes = {np.shape(curve) for curve in curves} if is_list and np.iterable(curves) else set()
+    return len(shapes) > 1 and () not in shapes
+
+
+def channels_first(values: NDArray[Any]) -> NDArray[Any]:
+    """A bare array as (curve, channel, point). tslearn's order is (curve, point, channel)."""
+    if values.ndim != 3 or values.shape[1] <= values.shape[2]:
+        return values
+    if values.shape[2] == 1:
+        return values.swapaxes(1, 2)
+    sample = values[:50].astype(float)
+    last, middle = (roughness(s.reshape(-1, s.shape[2])) for s in (sample, sample.swapaxes(1, 2)))
+    if last > 0.35 or middle < last:
+        raise InputError(
+            f"An array of shape {values.shape} would have {values.shape[1]} channels of"
+            f" {values.shape[2]} points. If it is (curve, point, channel), as in tslearn, pass"
+            " X.swapaxes(1, 2). If not, pass xarray.DataArray(X, dims=('curve', 'channel', 'x'))."
+        )
+    return values
 
 
 def axis_name(curves: xr.Dataset) -> str:
@@ -83,7 +124,11 @@ def _refuse_huge(values: Floats, curves: xr.Dataset) -> None:
 
 
 def _naming(array: xr.DataArray) -> dict[str, str]:
-    return {key: str(array.attrs[key]) for key in ("units", "long_name") if array.attrs.get(key)}
+    return {
+        key: str(array.attrs[key])
+        for key in ("units", "long_name", "channel_units")
+        if array.attrs.get(key)
+    }
 
 
 def _numeric_axis(axis: xr.DataArray) -> xr.Variable:
@@ -104,22 +149,32 @@ def _numeric_axis(axis: xr.DataArray) -> xr.Variable:
 
 
 def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
-    """One curve a row. The columns named by numbers or times are the axis; with none, all are."""
+    """One curve a row. The columns whose names spell an axis are signal; with none, all are."""
+    titles = np.array([str(name).strip() for name in frame.columns], dtype=object)
+    places, coords = [list(range(len(titles)))], dict[str, Any]()
     if isinstance(frame.columns, pd.DatetimeIndex | pd.TimedeltaIndex):
-        axis, values = {"time": frame.columns.to_numpy()}, frame
+        coords["time"] = frame.columns.to_numpy()
+    elif labels := _labels_of(titles, frame):
+        axis, places = labels.axis, list(labels.places.values())
+        coords[axis.name] = (axis.name, axis.values, {"units": axis.units} if axis.units else {})
+        coords |= {"channel": list(labels.places)} if len(places) > 1 else {}
     else:
-        places = pd.to_numeric(frame.columns.astype(str).to_numpy(), errors="coerce").astype(float)
-        on_axis = np.isfinite(places)
-        if not on_axis.any():
-            _refuse_long_table([str(name) for name in frame.columns])
-        axis = {"x": places[on_axis]} if on_axis.any() else {}
-        values = frame.loc[:, on_axis] if on_axis.any() else frame
+        _refuse_long_table(list(titles))
     try:
-        signal = values.to_numpy(dtype=float, na_value=np.nan)
+        signal = [frame.iloc[:, own].to_numpy(dtype=float, na_value=np.nan) for own in places]
     except (TypeError, ValueError) as error:
         raise InputError(f"The table's signal columns must hold numbers: {error}") from None
     ids = frame.index.to_flat_index().astype(str).to_numpy()
-    return xr.DataArray(signal, {"curve": ids} | axis, ("curve", next(iter(axis), "x")))
+    dims = "curve", *(["channel"] if len(places) > 1 else []), next(iter(coords), "x")
+    values = np.stack(signal, axis=1) if len(places) > 1 else signal[0]
+    return xr.DataArray(values, {"curve": ids} | coords, dims)
+
+
+def _labels_of(titles: NDArray[Any], frame: pd.DataFrame) -> Labels | None:
+    """The axis that the reader finds in such a header."""
+    labels = read_labels(titles, "point", date_order(titles, None)) if len(titles) else None
+    n_numeric = sum(kind.kind in "fiu" for kind in frame.dtypes)
+    return labels if labels and (not labels.affix or labels.covers(n_numeric)) else None
 
 
 def _refuse_long_table(columns: list[str]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from dataclasses import replace
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ import pyarrow.compute as pc
 
 from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
-from fdacore.reading.context import Context
 from fdacore.reading.parts import Array, Axis
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -19,31 +19,34 @@ _MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
 _CLOCK = (
     r"(?:(?P<elapsed>\d{1,3})(?: days?,? |\.))?"
     r"(?P<hour>\d{1,4}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? ?"
-    r"(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+    r"(?:z|utc|gmt|[a-z]{1,2}[sd]t|[cew]et)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _DATE = (
     r"(?P<a>\d{4}|\d\d?)(?P<mark>[-./])(?P<b>\d\d?)[-./](?P<c>\d{4}|\d\d?)"
     r"|(?P<month>\d{4}-(?:0\d|1[0-2]))"
-    rf"|(?P<worded>(?:\d\d?[-. ]*)?{_MONTH}[-. ]+(?:\d\d?,? )?(?:\d{{4}}|\d\d))"
+    rf"|(?P<worded>(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?:\d\d?[-. ]*)?{_MONTH}[-. ]+(?:\d\d?,? )?(?:\d{{4}}|\d\d))"
 )
 # An interval, `00:00 - 00:15`, stands for its start.
 MOMENT = rf"(?i)^(?:(?:{_DATE})(?:[t, _]+|$))?(?:{_CLOCK})?(?: ?- ?[\d./ ]*\d:\d\d.*)?$"
 _DAY = np.timedelta64(1, "D")
+_CODES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+
+Order = Literal["day-first", "month-first"]
 
 
-def moments(cells: Array, context: Context) -> Axis | None:
+class DateOrderError(InputError):
+    """The dates could be read either way. Another file of the sample may settle it."""
+
+
+def moments(cells: Array, order: str | None) -> Axis | None:
     """An axis of dates, or of hours if the cells are mostly clock times; None if neither."""
     text = pa.array(cells, pa.string())
     with contextlib.suppress(pa.ArrowInvalid):  # Plain ISO dates, many times faster.
         return Axis(np.asarray(text.cast(pa.timestamp("us"))), "time")
-    found = pc.extract_regex(text, MOMENT)
-    none = pa.scalar(None, pa.string())
-    fields = {
-        field.name: pc.if_else(pc.equal(values, pa.scalar("")), none, values)
-        for field, values in zip(found.type, found.flatten(), strict=True)
-    }
+    fields = _fields(text)
     hours = _hours(fields)
-    days = _days(fields, hours, context)
+    days = _days(fields, order)
     n_days, n_hours = (~np.isnat(days)).sum(), (~np.isnan(hours)).sum()
     if 2 * max(n_days, n_hours) < max(1, (cells != "").sum()):
         return None
@@ -78,7 +81,7 @@ def coded_dates(numbers: Floats, are_dates: bool) -> Axis | None:
         return Axis(np.datetime64("1899-12-30", "us") + duration(seconds / 3600), "time")
     if (known % 1).any():
         return None
-    for digits, form in {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}.items():
+    for digits, form in _CODES.items():
         if known.min() / 10 ** (digits - 2) >= 18 and known.max() / 10 ** (digits - 2) < 22:
             text = [f"{number:.0f}" for number in numbers]
             dates = pd.to_datetime(text, format=form, errors="coerce").to_numpy("datetime64[us]")
@@ -99,6 +102,14 @@ def assemble(year: Floats, month: Floats, day: Floats) -> Array:
     return np.where(valid, dates, np.datetime64("NaT", "D")).astype("datetime64[us]")
 
 
+def _fields(text: pa.Array) -> dict[str, pa.Array]:
+    found, none = pc.extract_regex(text, MOMENT), pa.scalar(None, pa.string())
+    return {
+        field.name: pc.if_else(pc.equal(values, pa.scalar("")), none, values)
+        for field, values in zip(found.type, found.flatten(), strict=True)
+    }
+
+
 def _field(fields: dict[str, pa.Array], name: str) -> Floats:
     return np.asarray(fields[name].cast(pa.float64()), dtype=float)
 
@@ -112,16 +123,11 @@ def _hours(fields: dict[str, pa.Array]) -> Floats:
     return hour + _field(fields, "minute") / 60 + np.nan_to_num(_field(fields, "second")) / 3600
 
 
-def _days(fields: dict[str, pa.Array], hours: Floats, context: Context) -> Array:
+def _days(fields: dict[str, pa.Array], order: str | None) -> Array:
     a, b, c = (_field(fields, name) for name in "abc")
-    days = assemble(np.where(a > 99, a, np.nan), b, c)
-    if (year_last := a <= 99).any():
-        year = np.where(c > 99, c, c + np.where(c < 69, 2000, 1900))
-        orders = {"day-first": assemble(year, b, a), "month-first": assemble(year, a, b)}
-        orders = {name: dates[year_last] for name, dates in orders.items()}
-        first = int(year_last.argmax())
-        example = fields["mark"][first].as_py().join(fields[n][first].as_py() for n in "abc")
-        days[year_last] = orders[_date_order(orders, hours[year_last], example, context)]
+    year = np.where(c > 99, c, c + np.where(c < 69, 2000, 1900))
+    month, day = (a, b) if order == "month-first" else (b, a)
+    days = np.where(a > 99, assemble(a, b, c), assemble(year, month, day))
     for name in ("month", "worded"):
         text = np.asarray(fields[name])
         if (given := pd.notna(text)).any():
@@ -134,22 +140,27 @@ def _days(fields: dict[str, pa.Array], hours: Floats, context: Context) -> Array
     return days
 
 
-def _date_order(orders: dict[str, Array], hours: Floats, example: str, context: Context) -> str:
-    """The order under which most dates exist; a tie goes to the option, or to other evidence."""
+def date_order(cells: Array, given: Order | None) -> Order | None:
+    """The order under which most dates exist; a tie goes to `given`, or to other evidence."""
+    text = pa.array(cells, pa.string())
+    text = text.filter(pc.match_substring_regex(text, r"^\d\d?[-./]\d\d?[-./]\d\d"))
+    if not len(text):
+        return given
+    fields, example = _fields(text), text[0].as_py().split()[0]
+    orders: dict[Order, Array] = {name: _days(fields, name) for name in get_args(Order)}
     valid = {name: (~np.isnat(dates)).sum() for name, dates in orders.items()}
     fitting = [name for name in orders if valid[name] == max(valid.values())]
-    if len(fitting) == 2:
-        if context.reading.dates != "auto":
-            return context.reading.dates
-        day_first, month_first = orders.values()
-        if "." in example or np.array_equal(day_first, month_first, equal_nan=True):
-            return "day-first"
-        # Readings through the day belong to days that follow one another.
-        fitting = [name for name in orders if (np.diff(np.unique(orders[name])) == _DAY).all()]
-        if len(fitting) != 1 or not (hours > 0).any():
-            raise InputError(
-                f"the date {example} could have its day or its month first. "
-                "Say which: --dates day-first or --dates month-first."
-            )
-    context.learnt["dates"] = fitting[0]
-    return fitting[0]
+    if len(fitting) == 1:
+        return fitting[0]
+    if given or np.array_equal(orders["day-first"], orders["month-first"], equal_nan=True):
+        return given
+    if "." in example:
+        return "day-first"
+    # Readings through the day belong to days that follow one another.
+    fitting = [name for name in orders if (np.diff(np.unique(orders[name])) == _DAY).all()]
+    if len(fitting) == 1 and (_hours(fields) > 0).any():
+        return fitting[0]
+    raise DateOrderError(
+        f"the date {example} could have its day or its month first. "
+        "Say which: --dates day-first or --dates month-first."
+    )

@@ -8,6 +8,9 @@ MAX_SHEET_CELLS = 50_000_000
 MAX_POINTS = 10_000_000
 MAX_CURVES = 100_000_000
 MAX_GRID_CELLS = 1_000_000_000
+MAX_EXACT_CELLS = 10_000_000
+"""Past this many curves x distinct times, sparse curves are moved to a bounded grid."""
+GRID_POINTS = 400
 
 
 def check_grid(n_curves: int, n_times: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from fdacore.errors import InputError, listed
@@ -33,7 +33,7 @@ TIME = Words(
 # These can be an axis, but are just as often a fact about a curve.
 MAYBE_TIME = Words(
     "",
-    r"(age|year|month|week|day|hour|minute|min|second|sec|visit|jahr|tag|stunde)s?(.of.\w+)? "
+    r"(age|year|month|week|day|hour|minute|min|second|sec|ms|visit|jahr|tag|stunde)s?(.of.\w+)? "
     r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh doy period timepoint "
     "study.day ady a?visit.?n(o|um|umber)?",
 )
@@ -55,15 +55,24 @@ GROUP = Words(
     "labels? class(es)? groups? category type species variety cultivar treatment condition sex "
     "gender strain diagnosis target cluster batch rep replicate run trial plate",
 )
-CHANNEL = Words("", "(parameter|variable|channel|measure|metric|pollutant|element)(.name)? paramcd")
+CHANNEL = Words(
+    "",
+    "(parameter|param|variable|channel|measure|measurement|metric|pollutant|element|indicator|"
+    "analyte|quantity|register|datatype)(.(name|code|id))? paramcd ..test(cd)? "
+    "(read|reading|measure|measurement|data|value|energy|consumption|signal).(type|category)",
+)
+UNIT = Words("", r"(\w+.)?units? units?.of.\w+ uom einheit")
 QUANTITY = Words(
     r"values?\d* absorbance transmittance reflectance intensity counts signal",
     "y abs a r t od od.?600 load kwh kw reading response aval",
 )
+CODE = Words("type code mode state kind")
+END = Words("end ending bis fin")
 BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row record index.level.\d+")
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
 TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"
 SPREAD_ROW = r"(?i)^(sd|se|sem|std|st ?dev|median|min|max|cv|n)\.?:?$"
+BLANK = Words("blanks? control ctrl neg negative water buffer medium media")
 WELL = Words("", r"[a-p]\d\d?")
 TEMPERATURE = Words("temp temperature", r"t\s.*\d{3}\b.* t")
 # The words before the numbers of headers such as `wl1` and `sample1`.
@@ -74,8 +83,8 @@ _UNITS = {
     "wavelength": {"nm": "nm", "nanometers": "nm", "μm": "µm", "um": "µm", "micrometers": "µm"},
     "wavenumber": dict.fromkeys(["cm 1", "1 cm"], "cm-1"),
     "time": {
-        **dict.fromkeys(["s", "sec", "seconds"], "s"),
-        **dict.fromkeys(["min", "minute", "minutes"], "min"),
+        **dict.fromkeys(["s", "sec", "secs", "seconds"], "s"),
+        **dict.fromkeys(["min", "mins", "minute", "minutes"], "min"),
         **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "h"),
         **dict.fromkeys(["d", "day", "days"], "d"),
         **{unit + s: unit + "s" for unit in ("week", "month", "year") for s in ("", "s")},
@@ -102,6 +111,11 @@ def bracketed(name: str) -> str:
     return found[1].strip() if found else ""
 
 
+def is_known(name: str) -> bool:
+    """Whether a cell reads as the name of a column."""
+    return bool(axis_rank(name)) or any(name in family for family in (ID, GROUP, QUANTITY))
+
+
 def is_spectral(name: str) -> bool:
     return name in WAVELENGTH or name in WAVENUMBER
 
@@ -125,9 +139,13 @@ def axis_meaning(caption: str) -> tuple[str, str]:
     return next(named, "x"), bracketed(caption)
 
 
-def are_alike(names: Sequence[str]) -> bool:
-    """Whether names differ only by a number or a letter, as `meter 1` and `meter 2` do."""
-    return len({re.sub(r"[a-z]?\d+|\b[a-z]\b", "", _words(name)).strip() for name in names}) == 1
+def stem(name: str) -> str:
+    """A name without its number or letter: `meter 1` and `meter B` give `meter`, `B7` nothing."""
+    return re.sub(r"(\b[a-z])?\d+|(?<= )[a-z]\b|^[a-h]$", "", _words(name)).strip()
+
+
+def are_alike(names: Iterable[str]) -> bool:
+    return len(set(map(stem, names))) == 1
 
 
 def find(wanted: str, names: Sequence[str]) -> int | None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fdacore.compute.arrays import Floats, Ints
@@ -22,6 +25,8 @@ class Axis:
     long_name: str = ""
     local: Array | None = None
     """The same moments on the clock they were written in, which decides where a day starts."""
+    stamps: str | None = None
+    """Whether the file says that its times mark the `start` or the `end` of intervals."""
 
     @classmethod
     def counting(cls, n_points: int) -> "Axis":
@@ -52,21 +57,68 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Column:
+    """Numbers, or text held as a code for each row into the column's distinct texts."""
+
+    name: str
+    data: Array
+    texts: Array | None = None
+
+    def take(self, rows: Array) -> "Column":
+        return Column(self.name, self.data[rows], self.texts)
+
+    @cached_property
+    def coded(self) -> tuple[Ints, Array]:
+        """A code for each row, and the text or number that each code stands for."""
+        if self.texts is not None:
+            return self.data, self.texts
+        codes, numbers = pd.factorize(self.data, use_na_sentinel=False)
+        return codes.astype(np.int32), numbers
+
+    def at(self, rows: Array | int) -> Array:
+        return self.data[rows] if self.texts is None else self.texts[self.data[rows]]
+
+    def known(self) -> Array:
+        return ~np.isnan(self.data) if self.texts is None else (self.texts != "")[self.data]
+
+    def per_series(self, series: Ints) -> Array | None:
+        """The column's one value for each series, or None if it changes within any."""
+        known, first = self.known(), np.zeros(int(series.max()) + 1, dtype=np.int64)
+        first[series] = np.arange(len(series))
+        first[series[known]] = np.flatnonzero(known)
+        return None if (known & (self.data != self.data[first][series])).any() else self.at(first)
+
+
+@dataclass(frozen=True)
 class Readings:
     """A long table in arrays."""
 
     series: Ints
-    """For each reading, its series, numbered from 0 in order of appearance."""
+    """For each reading, its series, numbered from 0."""
     times: Ints
-    """For each reading, its place in `axis`."""
+    """For each reading, its place in the part's axis."""
     values: list[Floats]
     """For each channel, one value a reading."""
-    axis: Axis
     ids: Array | None
     columns: dict[str, Array] = field(default_factory=dict)
     """One value for each series."""
-    span: tuple[Any, Any] | None = None
-    """The first and last moments, once the series are cut."""
+    beside: tuple[Column, ...] = ()
+    """One value for each reading. Those that stay the same within a curve join `columns`."""
+
+    @cached_property
+    def n_series(self) -> int:
+        return int(self.series.max()) + 1 if self.ids is None else len(self.ids)
+
+    def take(self, rows: Array) -> "Readings":
+        values, beside = [v[rows] for v in self.values], tuple(c.take(rows) for c in self.beside)
+        return Readings(self.series[rows], self.times[rows], values, self.ids, self.columns, beside)
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str = ""
+    units: str = ""
+    long_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,16 +127,35 @@ class Part:
 
     layout: str
     axis: Axis
-    blocks: Iterable[Block]
-    """May be a generator, so it is gone through once."""
-    is_text: dict[str, bool] = field(default_factory=dict)
-    """For each column of the blocks, whether it holds text."""
-    channels: tuple[str, ...] = ("",)
-    attrs: dict[str, str] = field(default_factory=dict)
-    ragged: bool = False
-    """Whether the axis is a union of times, and not an instrument's grid."""
-    readings: Readings | None = None
-    """What the blocks are gathered from, if they come from single readings."""
+    curves: Iterable[Block] | Readings
+    """Blocks may come from a generator, so they are gone through once."""
+    channels: tuple[Channel, ...] = (Channel(),)
+    streamed: dict[str, bool] = field(default_factory=dict)
+    """For each column of the blocks that a generator will give, whether it holds text."""
+    span: tuple[Any, Any] | None = None
+    """The first and last moments, once the series are cut."""
+
+    @property
+    def blocks(self) -> Iterable[Block]:
+        assert not isinstance(self.curves, Readings)
+        return self.curves
+
+    @property
+    def is_text(self) -> dict[str, bool]:
+        """For each column, whether it holds text."""
+        held = self.curves[0] if isinstance(self.curves, list) and self.curves else self.curves
+        return text_flags(held.columns) if isinstance(held, Block | Readings) else self.streamed
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file's curves, and where the file lies."""
+
+    path: Path
+    name: str
+    """Its path from the folder that was given."""
+    subfolder: str
+    part: Part
 
 
 def text_flags(columns: dict[str, Array]) -> dict[str, bool]:

@@ -1,8 +1,14 @@
 """What was read, in a form fit for JSON and for the terminal. This module imports nothing heavy."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict
 
-from fdacore.errors import counted, listed
+from fdacore.errors import InputError, counted, listed
 from fdacore.settings.reading import Reading
 
 
@@ -37,6 +43,8 @@ class Summary(BaseModel):
     set_aside: tuple[str, ...] = ()
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()
+    spec: str = ""
+    """How the first file of tables was read, as TOML."""
     for_new_files: Reading = Reading()
     """The options for later files of this kind: no label or target is needed, none can become
     signal, and what this input settled (its date order, say) stays settled."""
@@ -66,3 +74,50 @@ class Summary(BaseModel):
             lines.append(f"Set aside, not signal: {listed(self.set_aside)}.")
         lines += [dropped.line() for dropped in self.dropped]
         return [*lines, *self.notes]
+
+
+@dataclass
+class Log:
+    """Notes and counts for the summary. Nothing that is written here steers a read."""
+
+    notes: dict[str, None] = field(default_factory=dict)
+    """Sentences, each once and in order."""
+    unused: dict[str, None] = field(default_factory=dict)
+    """Names of columns and variables that are neither signal nor a fact about a curve."""
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _examples: dict[str, str] = field(default_factory=dict)
+
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = None
+
+    def leave_unused(self, name: str) -> None:
+        self.unused[name] = None
+
+    def drop(self, count: Any, unit: str, reason: str, example: str = "") -> None:
+        """Count things that reach no curve. The first example of each reason is kept."""
+        if count:
+            self.counts[unit, reason] += int(count)
+            self._examples.setdefault(reason, f", such as {example[:60]!r}" if example else "")
+
+    def add(self, other: "Log") -> None:
+        self.notes |= other.notes
+        self.unused |= other.unused
+        self.counts.update(other.counts)
+        self._examples = other._examples | self._examples
+
+    def dropped(self) -> tuple[Dropped, ...]:
+        return tuple(
+            Dropped(count=count, unit=unit, reason=reason + self._examples[reason])
+            for (unit, reason), count in self.counts.items()
+        )
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file's or sheet's name in front of any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}" if place else str(error)) from None
+    except OSError as error:
+        raise InputError(f"{place}: it cannot be read ({error.strerror or error}).") from None

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fdacore.errors import InputError
 from fdacore.reading.api import read
-from fdacore.reading.table import HEAD_ROWS
+from fdacore.reading.formats.table import HEAD_ROWS
 
 
 def series(times, values, delimiter=";"):

@@ -7,8 +7,9 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 from fdacore.errors import InputError
-from fdacore.reading import delimited, limits, workbook
+from fdacore.reading import limits
 from fdacore.reading.api import open_curves, read
+from fdacore.reading.formats import text, workbook
 from fdacore.settings.reading import Reading
 
 VALUES = np.random.default_rng(0).random((3, 6)).round(3)
@@ -57,7 +58,7 @@ def test_parquet_keeps_its_index_and_time_zone(tmp_path):
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".nc"])
 def test_chunks_are_bounded_and_alike(suffix, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "CHUNK_VALUES", 4000)
-    monkeypatch.setattr(delimited, "_BLOCK_CHARS", 20_000)
+    monkeypatch.setattr(text, "_BLOCK_CHARS", 20_000)
     values = np.random.default_rng(1).random((3000, 10)).round(3)
     table = pd.DataFrame(values, columns=[str(n) for n in range(400, 410)])
     table.insert(0, "id", [f"{n:05}" for n in range(3000)])
@@ -137,10 +138,10 @@ def test_jcamp_forms(data, read_text):
     assert_allclose(curves["wavenumber"], range(1, 8))
 
 
-@pytest.mark.parametrize("text", [jcamp("1A0KU\n4A7%Tj9"), jcamp("1 10 12")])
-def test_damaged_jcamp_is_refused(text, read_text):
+@pytest.mark.parametrize("content", [jcamp("1A0KU\n4A7%Tj9"), jcamp("1 10 12")])
+def test_damaged_jcamp_is_refused(content, read_text):
     with pytest.raises(InputError, match="damaged"):
-        read_text(text)
+        read_text(content)
 
 
 @pytest.mark.parametrize("start", [b"", b"PK\x03\x04", b"PAR1", b"\x89HDF", b"\x89PNG\r\n\x1a\n"])

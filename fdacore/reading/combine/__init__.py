@@ -1,0 +1,1 @@
+"""From the curves of tables and files to one sample."""

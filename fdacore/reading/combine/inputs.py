@@ -1,0 +1,285 @@
+"""Each input file, opened, given a spec if it holds tables, and extracted."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+
+import numpy as np
+import pandas as pd
+
+from fdacore.errors import InputError, listed
+from fdacore.reading import names
+from fdacore.reading.combine.sections import join_sections
+from fdacore.reading.dates import DateOrderError
+from fdacore.reading.extract.frame import Frame
+from fdacore.reading.extract.rows import read_rows
+from fdacore.reading.extract.tall import IN_COLUMNS, read_tall
+from fdacore.reading.files import input_files
+from fdacore.reading.formats.opening import Scratch, open_file, unpacked
+from fdacore.reading.formats.table import Table
+from fdacore.reading.infer import checks
+from fdacore.reading.infer.tables import Specified, infer
+from fdacore.reading.parts import Input, Part, Readings
+from fdacore.reading.summary import Log, located
+from fdacore.settings.reading import Reading
+from fdacore.settings.spec import FileSpec, TableSpec
+
+_ALWAYS_READ = (".csv", ".xlsx", ".parquet", ".nc")
+
+
+@dataclass
+class _File:
+    path: Path
+    name: str
+    content: Path
+    """Where its bytes lie, once unpacked."""
+    is_optional: bool
+    """A picture or a method file among the curves is no reason to stop."""
+    log: Log = field(default_factory=Log)
+    parts: list[Part] = field(default_factory=list)
+    spec: FileSpec | None = None
+
+
+class Inputs:
+    """Every file of some files and folders, but for the table to `join`."""
+
+    def __init__(self, paths: Sequence[Path], reading: Reading, join: Path | None) -> None:
+        if not paths:
+            raise InputError("Give at least one file or folder to read.")
+        self.reading, self._scratch = reading, Scratch()
+        self._given = FileSpec.from_toml(reading.spec) if reading.spec else None
+        if self._given and self._given.strict:
+            sheets = tuple(table.sheet for table in self._given.tables)  # They may be hidden.
+            update = {
+                "encoding": reading.encoding or self._given.encoding or None,
+                "channel": sheets,
+            }
+        else:
+            update = {}
+        self._opening = reading.model_copy(update=update)
+        self._files = [file for path in paths for file in self._list(path, join)]
+        self._last: tuple[object, FileSpec, Log] | None = None
+        self.spec: FileSpec | None = None
+        """How the first file of tables was read."""
+        undated = []
+        for file in self._files:
+            try:
+                self._read(file, self.spec)
+            except DateOrderError:
+                undated.append(file)
+        for file in undated:
+            self._read(file, self.spec)
+        self._agree_on_channels()
+        if not any(file.parts for file in self._files):
+            raise InputError(
+                f"{join} is the only input, but --join takes a table beside the curves."
+                if join and not self._files
+                else f"{paths[0]}: it holds no files of curves."
+            )
+
+    @property
+    def logs(self) -> list[Log]:
+        """What each file left out. They grow while the files' curves are streamed."""
+        return [file.log for file in self._files]
+
+    def parts(self, among_files: bool) -> list[Input]:
+        files = [file for file in self._files if file.parts]
+        is_clear = len({file.name for file in files}) == len({(f.path, f.name) for f in files})
+        inputs = [
+            Input(f.path, f.name if is_clear else _full_name(f), f.name.rpartition("/")[0], part)
+            for f in files
+            for part in f.parts
+        ]
+        self._refuse_repeated_columns(inputs)
+        if len(files) == 1 and not among_files:
+            return inputs
+        # Among files, a file's only column is known by the file's name.
+        return [
+            replace(one, part=replace(one.part, curves=[replace(block, ids=None)]))
+            if one.part.layout == IN_COLUMNS
+            and len((block := next(iter(one.part.blocks))).values) == 1
+            and "sheet" not in block.columns
+            else one
+            for one in inputs
+        ]
+
+    def _list(self, path: Path, join: Path | None) -> Iterator[_File]:
+        found = []
+        for file in input_files([path]):
+            name = file.name if file == path else file.relative_to(path).as_posix()
+            if not (join and file.resolve() == join.resolve()):
+                with located(file):
+                    members = list(unpacked(file, self._scratch))
+                for member, content in members:
+                    within = f"{name}/{member}" if file != path else member
+                    own = within if len(members) > 1 else re.sub(r"\.(gz|bz2|xz|zip)$", "", name)
+                    found.append((file, own, content))
+        suffixes = [PurePath(name).suffix.lower() for _, name, _ in found]
+        usual = [suffix for suffix, _ in Counter(suffixes).most_common(1)]
+        for one, suffix in zip(found, suffixes, strict=True):
+            yield _File(*one, is_optional=suffix not in (*usual, *_ALWAYS_READ))
+
+    def _read(self, file: _File, earlier: FileSpec | None) -> None:
+        file.log = Log()
+        try:
+            with located(file.path if file.content == file.path else f"{file.path} ({file.name})"):
+                file.parts = self._parts_of(file, earlier)
+                if any(pd.isna(p.axis.values).any() or not len(p.axis.values) for p in file.parts):
+                    raise InputError("its axis has a place that is no number or real date.")
+        except InputError:
+            if not file.is_optional:
+                raise
+            file.parts, file.log = [], Log()
+            file.log.drop(1, "file", "of another kind, with no curves to read", file.name)
+            return
+        self.spec = self.spec or file.spec
+        order = next((t.dates for t in file.spec.tables if t.dates), None) if file.spec else None
+        if order and self.reading.dates == "auto":
+            self.reading = self.reading.model_copy(update={"dates": order})
+
+    def _parts_of(self, file: _File, earlier: FileSpec | None) -> list[Part]:
+        given, log = self._given, file.log
+        delimiter = given.delimiter if given and given.strict else ""
+        opened = open_file(file.content, self._opening, delimiter, self._scratch, log)
+        tables = [table for table in opened if isinstance(table, Table)]
+        if not tables:
+            return [part for part in opened if isinstance(part, Part)]
+        if given and given.strict:
+            specified = [Specified(_sheet(tables, spec), spec) for spec in given.tables]
+        elif parts := self._as_the_last(file, tables):
+            return parts
+        else:
+            # What a folder's first file leaves out may be filled in the next.
+            known = given.tables if given else [_kept(t) for t in earlier.tables] if earlier else ()
+            specified = list(infer(tables, self.reading, known, log))
+        specs = tuple(one.spec for one in specified)
+        file.spec = FileSpec(
+            encoding=tables[0].encoding, delimiter=tables[0].delimiter, tables=specs
+        )
+        parts = self._extract(specified, log)
+        if len(self._files) > 1 and len(tables) == len(specs) == 1 and _is_plain(parts):
+            self._last = _look(tables[0], specs[0]), file.spec, log
+        return parts
+
+    def _extract(self, specified: list[Specified], log: Log) -> list[Part]:
+        sheets: dict[str, dict[str, list[Part]]] = defaultdict(dict)
+        for table, spec, columns in specified:
+            with located(spec.sheet and f"sheet {spec.sheet!r}"):
+                frame = Frame(table, spec, self.reading)
+                parts = (
+                    [read_rows(frame, log)]
+                    if spec.layout == "rows"
+                    else read_tall(frame, columns, log)
+                )
+            title = names.distinct([*sheets[spec.sheet], spec.title])[-1]
+            sheets[spec.sheet][title] = parts
+            for place in frame.of("unused"):
+                log.leave_unused(frame.titles[place])
+        for sheet, table in {one.spec.sheet: one.table for one in specified}.items():
+            _count_titles(table, [one.spec for one in specified if one.spec.sheet == sheet], log)
+        is_given = bool(self._given and self._given.strict)
+        found = {
+            s: join_sections(own, "block", is_given, self.reading, log) for s, own in sheets.items()
+        }
+        return join_sections(found, "sheet", is_given, self.reading, log)
+
+    def _as_the_last(self, file: _File, tables: list[Table]) -> list[Part] | None:
+        """The curves under the last file's spec, if this file looks the same and loses no more."""
+        if self._last is None or len(tables) > 1 or not tables[0].is_whole:
+            return None
+        (look, spec, before), log = self._last, Log()
+        with suppress(InputError):
+            if look == _look(tables[0], spec.tables[0]):
+                parts = self._extract([Specified(tables[0], spec.tables[0])], log)
+                if _is_plain(parts) and log.counts <= before.counts:
+                    file.spec = spec
+                    file.log.add(log)
+                    return parts
+        return None
+
+    def _agree_on_channels(self) -> None:
+        """Read again the long tables in which another file's channel was flat or empty."""
+        long = [f for f in self._files if f.spec and [t.layout for t in f.spec.tables] == ["long"]]
+        entries = [f.spec.tables[0].columns for f in long if f.spec]
+        signal = {e.name: e for own in entries for e in own if e.role == "signal"}
+        for file, own in zip(long, entries, strict=True):
+            if (
+                file.spec
+                and not self._given
+                and any(e.name in signal and e.role != "signal" for e in own)
+            ):
+                columns = tuple(signal.get(entry.name, entry) for entry in own)
+                table = file.spec.tables[0].model_copy(update={"columns": columns})
+                self._read(file, file.spec.model_copy(update={"tables": (table,)}))
+        self.spec = next((file.spec for file in self._files if file.spec), None)
+
+    def _refuse_repeated_columns(self, inputs: list[Input]) -> None:
+        """Files that all have the same few columns may each hold one curve of several channels."""
+        tables = [one.part for one in inputs[:2] if one.part.layout == IN_COLUMNS]
+        ids = [list(b.ids) for part in tables for b in part.blocks if b.ids is not None]
+        is_open = self.reading.layout == "auto" and not self._given and len(ids) == 2
+        is_same = is_open and ids[0] == ids[1] and len(ids[0]) <= checks.FEW_COLUMNS
+        if is_same and not names.are_alike(ids[0]):
+            with located(inputs[0].path):
+                raise checks.ask_about_quantities(ids[0])
+
+
+def _full_name(file: _File) -> str:
+    return file.path.as_posix() + (f"/{file.name}" if file.content != file.path else "")
+
+
+def _sheet(tables: list[Table], spec: TableSpec) -> Table:
+    found = [table for table in tables if spec.sheet in ("", table.sheet) or len(tables) == 1]
+    if not found:
+        sheets = listed([table.sheet for table in tables])
+        raise InputError(f"the spec names the sheet {spec.sheet!r}, but it has only {sheets}.")
+    return found[0]
+
+
+def _kept(spec: TableSpec) -> TableSpec:
+    columns = tuple(e for e in spec.columns if e.role not in ("number", "text", "unused"))
+    return spec.model_copy(update={"columns": columns})
+
+
+def _is_plain(parts: list[Part]) -> bool:
+    """Whether a table is one run of rows, with no ids and no time twice."""
+    (part, *others), curves = parts, parts[0].curves
+    if others or not isinstance(curves, list | Readings):
+        return False
+    n_rows = len(curves.times) if isinstance(curves, Readings) else len(part.axis.values)
+    has_ids = isinstance(curves, Readings) and curves.ids is not None
+    return not has_ids and len(np.unique(part.axis.values)) == n_rows
+
+
+def _look(table: Table, spec: TableSpec) -> object:
+    """What two files must share for one spec to fit both, with no second look at their cells."""
+    above, rows = table.head[: spec.first_row], table.head[spec.first_row - 1 :]
+    digits = [[cell.strip()[-1:].isdigit() for cell in row] for row in above[-2:]]
+    headers = [above[n - 1 : n] for n in (spec.names_row, spec.units_row) if n]
+    text, has_unused = "".join(map("".join, rows)), any(e.role == "unused" for e in spec.columns)
+    marks = [mark in text for mark in ".,"]
+    # A column that was left out for its values must be judged anew.
+    return (
+        table.width,
+        table.delimiter,
+        digits,
+        headers,
+        marks,
+        spec.last_row and len(rows),
+        has_unused and text,
+    )
+
+
+def _count_titles(table: Table, specs: list[TableSpec], log: Log) -> None:
+    """Record the rows that are in no table, and are no header that was put to use."""
+    is_used = np.zeros(len(table.head) + 1, dtype=bool)
+    for spec in specs:
+        is_used[spec.first_row : spec.last_row and spec.last_row + 1] = True
+        for number in (spec.names_row, spec.units_row, spec.axis_row, spec.id_row, *spec.fact_rows):
+            is_used[number or 0 : (number or 0) + 1] = True
+    lines = [" ".join(table.head[row]).strip() for row in np.flatnonzero(~is_used[1:])]
+    if lines := list(filter(None, lines)):
+        log.drop(len(lines), "row", "a title, a further header or a footer", lines[0])

@@ -1,0 +1,125 @@
+"""A separate table of labels or lab values, joined to the curves by their ids."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from fdacore.errors import InputError, counted
+from fdacore.reading import cells, names
+from fdacore.reading.formats import text
+from fdacore.reading.formats.parquet import open_parquet
+from fdacore.reading.formats.table import Table, flatten
+from fdacore.reading.formats.workbook import open_workbook
+from fdacore.reading.parts import Array, Block
+from fdacore.reading.summary import Log, located
+from fdacore.settings.reading import Reading
+
+_ABSENT, _REPEATED = -1, -2
+
+
+class Lookup:
+    """One row a sample. The column that names the most curves is the key."""
+
+    def __init__(self, path: Path, reading: Reading, log: Log) -> None:
+        self._path, self._reading, self._log = path, reading, log
+        with located(path):
+            table = _open(path, reading, log)
+            # Titles above the header fill fewer cells; a column of row names may have no name.
+            filled = np.array([1 + sum(map(bool, row[1:])) for row in table.head])
+            if not (filled > 1).any():
+                raise InputError("it needs a column of ids, and at least one other.")
+            header = int((filled >= np.median(filled[filled > 1])).argmax())
+            width = max(map(len, table.head))
+            titles = cells.strings(flatten(table.head[header : header + 1], width))
+            batches = list(table.batches(header + 1, None, [], "point"))
+            head = cells.tidy(flatten(table.head, width))
+            given = None if reading.decimal == "auto" else reading.decimal
+            decimal = table.decimal or given or cells.decimal_mark(head, width, table.delimiter)
+            if not batches:
+                raise InputError("it has a header, but no rows below it.")
+        rows = pa.concat_tables(batches)
+        named = names.distinct([title or f"column {i + 1}" for i, title in enumerate(titles)])
+        for wanted in filter(None, (reading.label, *reading.target)):
+            if not wanted.isdigit() and (place := names.find(wanted, named)) is not None:
+                named[place] = wanted
+        self._cells = {name: rows.column(i).combine_chunks() for i, name in enumerate(named)}
+        self._keys = {name: _folded(cells.strings(own)) for name, own in self._cells.items()}
+        self._columns = {name: self._typed(name, decimal) for name in named}
+        self.is_text = {name: own.dtype == object for name, own in self._columns.items()}
+        self._key = self._example = ""
+        self._rows: dict[str, int] = {}
+        self._n_found = self._n_curves = 0
+
+    def add_to(self, block: Block) -> Block:
+        """The block with the table's columns, which are empty where a curve has no row."""
+        assert block.ids is not None
+        ids = _folded(block.ids)
+        if not self._rows:
+            self._find_key(set(ids))
+        rows = np.array([self._rows.get(name, _ABSENT) for name in ids])
+        if (repeated := block.ids[rows == _REPEATED]).size:
+            raise InputError(
+                f"{self._path}: {self._key} {repeated[0]} has several rows. Keep one of them."
+            )
+        self._n_curves += len(rows)
+        self._n_found += int((rows >= 0).sum())
+        if (rows < 0).any():
+            self._example = self._example or str(block.ids[rows.argmin()])
+        found = {
+            name: np.where(rows >= 0, own[rows], "" if self.is_text[name] else np.nan)
+            for name, own in self._columns.items()
+        }
+        return Block(block.values, block.ids, found | block.columns)
+
+    def finish(self) -> None:
+        """Say how many curves had a row."""
+        if not self._n_found:
+            raise InputError(
+                f"{self._path}: none of its columns names a curve. The curves have ids such as"
+                f" {self._example!r}; give the table a column of these."
+            )
+        rest = f" {self._example!r} is one that has none." if self._example else ""
+        self._log.note(
+            f"Joined {self._path.name} by its column {self._key}: it has a row for"
+            f" {self._n_found:,} of {counted(self._n_curves, 'curve')}.{rest}"
+        )
+
+    def _find_key(self, ids: set[str]) -> None:
+        key = max(self._keys, key=lambda name: len(ids.intersection(self._keys[name])))
+        if ids.isdisjoint(self._keys[key]):
+            return
+        self._key = key
+        for row, name in enumerate(self._keys[key]):
+            self._rows[name] = _REPEATED if name in self._rows else row
+
+    def _typed(self, name: str, decimal: str) -> Array:
+        """Numbers if most cells are, so that a `<0.1` among them is missing, and is counted."""
+        own = cells.tidy(self._cells[name])
+        n_numbers = (~np.isnan(cells.to_numbers(own, decimal))).sum()
+        n_filled = (~cells.is_missing(own, self._reading.missing)).sum()
+        if 2 * n_numbers <= n_filled or name == self._reading.label:
+            return cells.facts(own)
+        return cells.number_matrix(
+            pa.table({name: own}), [0], decimal, self._reading.missing, self._log
+        )[0][:, 0]
+
+
+def _open(path: Path, reading: Reading, log: Log) -> Table:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return open_parquet(path)
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return open_workbook(path, reading.decimal, (), log)[0]
+    # Such a table is mostly words, so its delimiter is the mark that most lines hold.
+    with text.opened(path, encoding := reading.encoding or text.encoding_of(path)) as lines:
+        counts = Counter(mark for line in lines for mark in "\t;|," if mark in line)
+    return text.open_text(path, encoding, max("\t;|,", key=counts.__getitem__), "auto", Log())
+
+
+def _folded(ids: Iterable[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", name).casefold() for name in ids]

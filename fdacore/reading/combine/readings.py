@@ -1,0 +1,106 @@
+"""Single readings (series, time, values) gathered into curves."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.errors import InputError
+from fdacore.reading.limits import check_grid, curves_per_chunk
+from fdacore.reading.parts import Array, Block, Part, Readings, join_blocks
+from fdacore.reading.summary import Log
+
+
+def as_readings(part: Part) -> Readings:
+    if isinstance(part.curves, Readings):
+        return part.curves
+    block = join_blocks(list(part.curves))
+    n_series, _, n_times = block.values.shape
+    counted = np.arange(1, n_series + 1).astype(str) if n_series > 1 else None
+    return Readings(
+        np.repeat(np.arange(n_series, dtype=np.int32), n_times),
+        np.tile(np.arange(n_times, dtype=np.int32), n_series),
+        [channel.ravel() for channel in block.values.transpose(1, 0, 2)],
+        counted if block.ids is None else block.ids,
+        block.columns,
+    )
+
+
+def settled(part: Part, scored: Collection[str | None], log: Log) -> Part:
+    """The part with its final curves' columns, and without stray rows."""
+    if not isinstance(readings := part.curves, Readings):
+        return part
+    facts = {}
+    for column in readings.beside:
+        if (fact := column.per_series(readings.series)) is not None:
+            facts[column.name] = fact
+        elif column.name in scored:
+            raise InputError(
+                f"column {column.name!r} changes within a curve, so it cannot score one."
+            )
+        else:
+            log.leave_unused(column.name)
+    readings = replace(readings, columns=facts | readings.columns, beside=())
+    # A meter's error rows have no value, at times that few series have.
+    is_empty = np.logical_and.reduce([np.isnan(values) for values in readings.values])
+    if not is_empty.any():
+        return replace(part, curves=readings)
+    point = pd.factorize(part.axis.values)[0]
+    n_rows = np.bincount(point[readings.times], minlength=point.max() + 1)
+    n_empty = np.bincount(point[readings.times[is_empty]], minlength=len(n_rows))
+    is_used = ((n_empty < n_rows) | (2 * n_rows >= np.median(n_rows)))[point]
+    rows = is_used[readings.times]
+    log.drop((~rows).sum(), "row", "with no value, at a time that the other curves lack")
+    readings = replace(readings.take(rows), times=(np.cumsum(is_used) - 1)[readings.times[rows]])
+    return replace(part, curves=readings, axis=part.axis.take(is_used))
+
+
+def in_batches(readings: Readings, size: int) -> Iterator[tuple[slice, slice | Array]]:
+    """Consecutive series, and the rows of their readings."""
+    series, n_series = readings.series, readings.n_series
+    order = None if (series[1:] >= series[:-1]).all() else np.argsort(series, kind="stable")
+    ends = np.concatenate([[0], np.cumsum(np.bincount(series, minlength=n_series))])
+    for first in range(0, n_series, size):
+        last = min(first + size, n_series)
+        span = slice(ends[first], ends[last])
+        yield slice(first, last), span if order is None else order[span]
+
+
+def block_of(readings: Readings, curves: slice, values: Floats) -> Block:
+    columns = {name: own[curves] for name, own in readings.columns.items()}
+    return Block(values, None if readings.ids is None else readings.ids[curves], columns)
+
+
+def gather(readings: Readings, point: Ints, n_points: int, log: Log) -> Iterator[Block]:
+    """Curves of `n_points`, given the `point` of each place on the readings' own axis."""
+    for curves, rows in in_batches(readings, curves_per_chunk(n_points * len(readings.values))):
+        cell = (readings.series[rows] - curves.start).astype(np.int64) * n_points
+        cell += point[readings.times[rows]]
+        size, means = (curves.stop - curves.start) * n_points, []
+        for values in (channel[rows] for channel in readings.values):
+            known = ~np.isnan(values)
+            totals = np.bincount(cell[known], values[known], minlength=size)
+            means.append(averaged(totals, np.bincount(cell[known], minlength=size), log))
+        yield block_of(readings, curves, np.stack([m.reshape(-1, n_points) for m in means], 1))
+
+
+def in_memory(part: Part, log: Log) -> Part:
+    """The part as one block."""
+    if not isinstance(part.curves, Readings):
+        blocks = list(part.curves)
+        if not blocks:
+            raise InputError("it holds no curves.")
+        return replace(part, curves=[join_blocks(blocks)])
+    points, point = np.unique(part.axis.values, return_inverse=True)
+    check_grid(part.curves.n_series, len(points))
+    block = join_blocks(list(gather(part.curves, point, len(points), log)))
+    return replace(part, axis=replace(part.axis, values=points, local=None), curves=[block])
+
+
+def averaged(totals: Array, counts: Ints, log: Log) -> Floats:
+    """The mean of the readings in each cell, with a record of those that shared one."""
+    reason = "a second reading at the same place on the axis, averaged with the first"
+    log.drop(counts.sum() - np.count_nonzero(counts), "value", reason)
+    return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)

@@ -1,0 +1,1 @@
+"""From a table and its TableSpec to curves. Nothing is guessed here."""

@@ -1,0 +1,1 @@
+"""From a table to its TableSpec. Every guess of the reader about a table is made here."""

@@ -1,0 +1,188 @@
+"""Axes from labels such as `850`, `X850`, `850 nm`, `wl1`, `00:15` and `Jan`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from fdacore.compute.arrays import Floats
+from fdacore.reading import names
+from fdacore.reading.cells import is_infinite, matches, to_numbers, voted_mark
+from fdacore.reading.dates import MOMENT, MONTHS, moments, past_midnight
+from fdacore.reading.parts import Array, Axis
+
+_NUMBERED = re.compile(
+    r"(.*?)((?:(?<![^\s_(=X])-)?\d+:\d\d|(?:(?<![^\s_(=X])-)?\d+(?:[.,]\d+)?)"
+    r"(\D*(?:cm\^?-1|1/cm)\W*|\D*)"
+)
+_MONTH = re.compile(f"({'|'.join(MONTHS)})(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?", re.I)
+_HOURS = {
+    "sec": 1 / 3600,
+    "min": 1 / 60,
+    "h": 1,
+    "day": 24,
+    "week": 168,
+    "month": 730.5,
+    "year": 8766,
+}
+_SPAN = r"(\d+(?:\.\d+)?) ?(sec|min|h|day|week|month|year)(?:ond|ute|our|r)?s? ?"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The cells of a header or column that spell an axis."""
+
+    places: dict[str, list[int]]
+    """The cells of each channel: headers `x1..x9, y1..y9` make two."""
+    axis: Axis
+    affix: str = ""
+    """The words around the numbers."""
+
+    @property
+    def cells(self) -> list[int]:
+        return [place for places in self.places.values() for place in places]
+
+    def covers(self, n_numeric: int) -> bool:
+        """Whether the labels are enough of a table's columns of numbers to be its axis."""
+        return len(self.axis.values) >= 3 and 3 * len(self.cells) >= n_numeric
+
+    @property
+    def names_points(self) -> bool:
+        """Whether the labels themselves say that they are places on an axis."""
+        return (
+            self.axis.name != "x"
+            or names.is_spectral(self.affix)
+            or (self.affix in names.POINT_PREFIX)
+        )
+
+    @property
+    def names_curves(self) -> bool:
+        return self.affix in names.ID or self.affix in names.CURVE_PREFIX
+
+
+def read_labels(cells: Array, decimal: str, order: str | None = None) -> Labels | None:
+    """The largest family of labels that differ only in a number or a time."""
+    text = pa.array(cells, pa.string())
+    decimal = voted_mark(text) or decimal  # A header is text, so it may keep a mark of its own.
+    numbers = to_numbers(text, decimal)
+    families: dict[str, list[int]] = defaultdict(list)
+    spelt = cells.copy()
+    is_number, is_moment = ~(np.isnan(numbers) | is_infinite(numbers)), matches(text, MOMENT)
+    for place, cell in enumerate(cells):
+        if is_number[place] or (cell and is_moment[place]):
+            families[":" if is_moment[place] else ""].append(place)
+        elif month := _MONTH.fullmatch(cell):
+            spelt[place] = str(MONTHS.index(month[1].lower()) + 1)
+            families["month"].append(place)
+        elif len(cell) < 100 and (found := _NUMBERED.fullmatch(cell)):
+            spelt[place] = found[2].replace(",", ".")
+            if found[1] == "X.":  # R's name for a negative number.
+                spelt[place] = f"-{spelt[place]}"
+            suffix = "sec" if found[3].strip() == "s" else found[3]
+            families[f"{found[1]} {suffix}".strip(" _.-")].append(place)
+    if len(families.get(":", ())) < 3:  # A row's own date or two.
+        families.pop(":", None)
+    if not families:
+        return None
+    affix, places = max(families.items(), key=lambda family: len(family[1]))
+    if len(places) < 500 and (mixed := _durations(cells)) and {*places} < {*mixed.cells}:
+        return mixed
+    axis = _axis(spelt[places], affix, decimal if affix == "" else "point", order)
+    if axis is None:
+        return None
+    channels = {k: v for k, v in families.items() if np.array_equal(spelt[v], spelt[places])}
+    return Labels(channels if len(channels) > 1 else {"": places}, axis, affix.strip(":"))
+
+
+def _durations(cells: Array) -> Labels | None:
+    """Times in a mixture of units: `Baseline`, `30 min`, `1 h 30 min`, `Week 2`."""
+    hours: dict[int, float] = {}
+    units = []
+    for place, cell in enumerate(cells):
+        text = re.sub(r"^(day|week|month|year)[ _]?(\d+)$", r"\2 \1", cell.lower())
+        if text in ("baseline", "birth") or re.fullmatch(f"(?:{_SPAN}){{1,3}}", text[:40]):
+            spans = re.findall(_SPAN, text)
+            hours[place] = sum(float(number) * _HOURS[unit] for number, unit in spans)
+            units += [unit for _, unit in spans[:1]]
+    if not units or len(set(hours.values())) < len(hours):
+        return None
+    unit = max(_HOURS, key=units.count)
+    values = np.array(list(hours.values())) / _HOURS[unit]
+    return Labels({"": list(hours)}, Axis(values.round(9), *names.axis_meaning(unit)), unit)
+
+
+def _axis(spelt: Array, affix: str, decimal: str, order: str | None) -> Axis | None:
+    if all(re.fullmatch(r"([01]\d|2[0-4])[0-5][05]", cell) for cell in spelt) and (
+        min(spelt) <= "0100" and max(spelt) >= "2300"
+    ):
+        spelt = np.array([f"{cell[:2]}:{cell[2:]}" for cell in spelt], dtype=object)
+    numbers = to_numbers(pa.array(spelt, pa.string()), decimal)
+    if np.isnan(numbers).any():
+        axis = moments(spelt, order)
+        return axis if axis is None or axis.is_calendar else past_midnight(axis)
+    axis = captioned(Axis(numbers), "" if affix in names.CURVE_PREFIX else affix)
+    # `wl1, wl2, ...` counts an instrument's channels; it does not give their wavelengths.
+    is_count = axis.name.startswith("wave") and counts_up(numbers)
+    return Axis(numbers) if is_count else replace(axis, long_name="")
+
+
+def captioned(axis: Axis, caption: str) -> Axis:
+    """The axis with the name and units that its caption gives, unless it has its own."""
+    if axis.name != "x":
+        return axis
+    name, units = names.axis_meaning(caption)
+    return replace(axis, name=name, units=units, long_name=caption)
+
+
+def as_numbers(values: Array) -> Floats:
+    """Numbers as they are, and datetime64 as microseconds."""
+    if values.dtype.kind != "M":
+        return values
+    return np.where(np.isnat(values), np.nan, values.astype("datetime64[us]").astype(float))
+
+
+def counts_up(values: Floats) -> bool:
+    """Whether the values are 0, 1, 2, ... or 1, 2, 3, ..., in any order."""
+    ordered = np.sort(values)
+    return len(values) > 1 and ordered[0] in (0, 1) and bool((np.diff(ordered) == 1).all())
+
+
+def is_even(values: Floats) -> bool:
+    """Whether the values, once sorted, nearly all lie one same step apart."""
+    steps = np.diff(np.sort(values))
+    if len(steps) < 2 or (usual := np.median(steps)) <= 0:
+        return False
+    return bool(np.mean(np.abs(steps - usual) <= 0.02 * usual) >= 0.9)
+
+
+def is_monotone(values: Floats, share: float = 1.0) -> bool:
+    """Whether at least this share of the steps go the same way."""
+    steps = np.diff(values)
+    return len(steps) > 0 and bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= share)
+
+
+def is_ordered(values: Floats) -> bool:
+    """Whether values could be an axis: rising, falling, evenly spaced, or sorted as text."""
+    if is_monotone(values, 0.95) or (len(values) > 5 and is_even(values)):
+        return True
+    text = [f"{value:.15g}" for value in values]
+    return len(set(text)) == len(text) > 5 and text == sorted(text)
+
+
+def smooth_ways(values: Floats) -> tuple[bool, bool]:
+    """Whether the values are smooth along the rows, and down the columns."""
+    across, down = roughness(values), roughness(values.T)
+    # A few columns can look mildly smooth by chance; that counts for nothing against a clear case.
+    limit = 0.35 if min(across, down) < 0.15 else 0.6
+    return across < limit, down < limit
+
+
+def roughness(lines: Floats) -> float:
+    """How much neighbours along a line differ, against cells a third of the line apart."""
+    apart = lines.shape[1] // 3 + 1
+    near, far = np.abs(np.diff(lines, axis=1)), np.abs(lines[:, apart:] - lines[:, :-apart])
+    near, far = near[~np.isnan(near)], far[~np.isnan(far)]
+    can_tell = lines.shape[1] >= 5 and len(near) and far.any()
+    return float(near.mean() / far.mean()) if can_tell else 1.0
