@@ -19,7 +19,14 @@ from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.sampling import chunk_size, sample_rows, sort_keys
 from fdacore.compute.threads import spans, thread_map
 from fdacore.errors import CurveError, InputError
-from fdacore.reading.curves import as_curves, axis_name, bare_signal
+from fdacore.reading.curves import (
+    as_curves,
+    axis_name,
+    bare_signal,
+    is_ragged,
+    padded,
+    stretched_curves,
+)
 from fdacore.reading.summary import Summary
 from fdacore.results.assignments import assignments_with_columns
 from fdacore.results.centres import centres_table, cluster_means
@@ -84,7 +91,7 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         with _naming_curves(curves):
             choice = choose(sample, settings.recipe())
             self.sample_ = train(sample, choice.recipe)
-        model = Model(settings, choice, self.sample_.steps, _how_read(X))
+        model = Model(settings, choice, self.sample_.steps, _how_read(X, settings))
         self._adopt(model)
         if len(sample) == len(whole):
             computed = self.sample_.data.sortby("curve").drop_vars(list(whole.data.variables))
@@ -175,24 +182,39 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = len(model.smooth.axis)
 
     def _curves(self, X: Any, fitting: bool) -> xr.Dataset:
-        if isinstance(X, xr.Dataset | xr.DataArray | pd.DataFrame):
-            return as_curves(X)
         if isinstance(X, str | Path):
             raise InputError(f"Read the file first: fdacore.read({str(X)!r}).")
+        reading = self._settings().reading if fitting else self.model_.reading
+        if reading.lengths == "stretch":
+            return stretched_curves(as_curves(X))
+        if isinstance(X, xr.Dataset | xr.DataArray | pd.DataFrame):
+            return as_curves(X)
+        is_uneven = is_ragged(X)
+        X = padded(X) if is_uneven else X
         limits = {"ensure_all_finite": "allow-nan", "allow_nd": True, "dtype": np.float64}
         if fitting:
             return as_curves(validate_data(self, X, ensure_min_features=2, **limits))
         # A bare array has no axis or channels of its own, so it has the model's.
         smooth = self.model_.smooth
-        if len(smooth.channels) > 1:
-            curves = as_curves(X)
-            if curves["signal"].shape[1:] != (len(smooth.channels), len(smooth.axis)):
-                shape = f"(curves, {len(smooth.channels)}, {len(smooth.axis)})"
-                raise InputError(f"This model takes arrays of shape {shape}; got {np.shape(X)}.")
-            curves = curves.assign_coords(channel=list(smooth.channels))
-        else:
-            curves = as_curves(validate_data(self, X, reset=False, **limits))
-        return curves.assign_coords({axis_name(curves): smooth.axis})
+        shape = len(smooth.channels), len(smooth.axis)
+        if is_uneven:  # Each curve starts where the model's axis does.
+            X = np.pad(
+                X,
+                [(0, 0)] * (X.ndim - 1) + [(0, max(0, shape[1] - X.shape[-1]))],
+                constant_values=np.nan,
+            )
+        if shape[0] == 1 and np.asarray(X).ndim != 3:
+            values = validate_data(self, X, reset=False, **limits)
+        elif (values := np.asarray(X, dtype=float)).shape[1:] == shape[::-1] != shape:
+            values = values.swapaxes(1, 2)  # As tslearn has them.
+        elif values.shape[1:] != shape:
+            raise InputError(
+                f"This model takes arrays of shape (curves, {shape[0]}, {shape[1]}), for the"
+                f" channels {', '.join(smooth.channels)}; got {values.shape}."
+            )
+        curves = as_curves(xr.DataArray(values))
+        channels = {"channel": list(smooth.channels)} if values.ndim == 3 else {}
+        return curves.assign_coords({axis_name(curves): smooth.axis} | channels)
 
     def _apply(self, X: Any) -> xr.Dataset:
         check_is_fitted(self)
@@ -221,9 +243,11 @@ def _batch(curves: xr.Dataset) -> Batch:
     return Batch(bare_signal(curves).assign_coords(curve=np.arange(curves.sizes["curve"])))
 
 
-def _how_read(data: Any) -> Reading:
+def _how_read(data: Any, settings: Settings) -> Reading:
     """How `fdacore.read` would read more files like those that the data came from."""
     try:
-        return Summary.model_validate_json(data.attrs["summary"]).for_new_files
+        reading = Summary.model_validate_json(data.attrs["summary"]).for_new_files
     except (AttributeError, KeyError, ValueError):
-        return Reading()
+        reading = Reading()
+    is_stretched = settings.reading.lengths == "stretch"
+    return reading.model_copy(update={"lengths": "stretch"} if is_stretched else {})

@@ -6,18 +6,20 @@ import cftime
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.reading.dates import date_order
 from fdacore.reading.labels import Labels, read_labels, roughness
 from fdacore.reading.names import axis_rank
+from fdacore.reading.parts import Axis
 
 AXES = ("wavelength", "wavenumber", "time", "x")
 EPOCH = "days since 1970-01-01"
 # Sums of squared second derivatives must stay finite.
 LARGEST_VALUE = 1e100
+_STRETCHED_POINTS = (101, 501)
 
 
 def as_curves(data: Any) -> xr.Dataset:
@@ -79,6 +81,37 @@ def channels_first(values: NDArray[Any]) -> NDArray[Any]:
             " X.swapaxes(1, 2). If not, pass xarray.DataArray(X, dims=('curve', 'channel', 'x'))."
         )
     return values
+
+
+def stretched_curves(curves: xr.Dataset) -> xr.Dataset:
+    """Each curve from its first value to its last as 0 to 100%."""
+    signal, name = curves["signal"], axis_name(curves)
+    if curves[name].attrs.get("units") == "%":
+        return curves
+    places = axis_values(curves)
+    values = signal.to_numpy().reshape(len(signal), -1, len(places))
+    axis = stretched_axis((~np.isnan(values)).any(axis=1).sum(axis=1))
+    moved = np.array([stretch(places, curve, axis.values / 100) for curve in values])
+    about = {"units": axis.units, "long_name": axis.long_name}
+    variable = (*signal.dims[:-1], "x"), moved.reshape(*signal.shape[:-1], -1), signal.attrs
+    return curves.drop_dims(name).assign(signal=variable, x=("x", axis.values, about))
+
+
+def stretched_axis(lengths: ArrayLike) -> Axis:
+    n_points = int(np.clip(np.median(np.asarray(lengths)), *_STRETCHED_POINTS))
+    return Axis(np.linspace(0, 100, n_points), "x", "%", "share of the curve's length")
+
+
+def stretch(places: Floats, values: Floats, shares: Floats) -> Floats:
+    """One curve's channels at these shares of its length, by linear interpolation."""
+    order = np.argsort(places, kind="stable")
+    places, values = places[order], values[:, order]
+    known, result = ~np.isnan(values), np.full((len(values), len(shares)), np.nan)
+    for channel in np.flatnonzero(known.any(axis=1)):
+        first, last = places[known.any(axis=0)][[0, -1]]
+        wanted, own = np.minimum(first + shares * (last - first), last), known[channel]
+        result[channel] = np.interp(wanted, places[own], values[channel, own], np.nan, np.nan)
+    return result
 
 
 def axis_name(curves: xr.Dataset) -> str:

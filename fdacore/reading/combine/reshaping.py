@@ -8,11 +8,10 @@ import pandas as pd
 
 from fdacore.compute.arrays import Floats
 from fdacore.reading.combine.readings import block_of, in_batches
+from fdacore.reading.curves import stretch, stretched_axis
 from fdacore.reading.labels import as_numbers
 from fdacore.reading.limits import curves_per_chunk
-from fdacore.reading.parts import Axis, Block, Part, Readings, as_text
-
-_STRETCHED_POINTS = (101, 501)
+from fdacore.reading.parts import Block, Part, Readings, as_text
 
 
 def stretched(parts: list[Part]) -> list[Part]:
@@ -23,8 +22,8 @@ def stretched(parts: list[Part]) -> list[Part]:
         else len(p.axis.values)
         for p in parts
     ]
-    shares = np.linspace(0, 1, int(np.clip(np.median(lengths), *_STRETCHED_POINTS)))
-    axis = Axis((100 * shares).round(9), "x", "%", "share of the curve's length")
+    axis = stretched_axis(lengths)
+    shares = axis.values / 100
     return [replace(p, axis=axis, curves=_stretched(p, shares), streamed=p.is_text) for p in parts]
 
 
@@ -35,26 +34,15 @@ def _stretched(part: Part, shares: Floats) -> Iterator[Block]:
     )
     if not isinstance(readings := part.curves, Readings):
         for block in readings:
-            values = [_stretch(places, curve, shares) for curve in block.values]
+            values = [stretch(places, curve, shares) for curve in block.values]
             yield replace(block, values=np.reshape(values, (-1, len(part.channels), len(shares))))
         return
     for curves, rows in in_batches(readings, curves_per_chunk(len(shares) * len(part.channels))):
         ends = np.searchsorted(readings.series[rows], np.arange(curves.start + 1, curves.stop))
         own_places = np.split(places[readings.times[rows]], ends)
         own_values = np.split(np.stack([channel[rows] for channel in readings.values]), ends, 1)
-        values = [_stretch(*curve, shares) for curve in zip(own_places, own_values, strict=True)]
+        values = [stretch(*curve, shares) for curve in zip(own_places, own_values, strict=True)]
         yield block_of(readings, curves, np.array(values))
-
-
-def _stretch(places: Floats, values: Floats, shares: Floats) -> Floats:
-    order = np.argsort(places, kind="stable")
-    places, values = places[order], values[:, order]
-    known, result = ~np.isnan(values), np.full((len(values), len(shares)), np.nan)
-    for channel in np.flatnonzero(known.any(axis=1)):
-        first, last = places[known.any(axis=0)][[0, -1]]
-        wanted, own = np.minimum(first + shares * (last - first), last), known[channel]
-        result[channel] = np.interp(wanted, places[own], values[channel, own], np.nan, np.nan)
-    return result
 
 
 def averaged_by(blocks: Iterable[Block], name: str | None) -> tuple[Block, int]:
