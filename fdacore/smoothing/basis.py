@@ -71,6 +71,11 @@ class Basis(State):
         twice = again @ once
         return self._bands(twice.T @ curvatures.gram @ twice) * self.length**3
 
+    @property
+    def roughness_matrix(self) -> Floats:
+        lower = dia_array((self.roughness.T, -np.arange(self.width)), self.gram.shape).toarray()
+        return np.asarray(lower + np.tril(lower, -1).T)
+
     def _bands(self, symmetric: csr_array) -> Floats:
         """Entry [i, d] is the matrix's [i, i + d]."""
         bands = np.zeros((self.size, self.width))

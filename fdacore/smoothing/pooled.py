@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.sparse import dia_array
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import thread_map
@@ -85,9 +84,7 @@ class _Model:
         counts = np.sum(~np.isnan(values), axis=1)
         self.data = _Sums(products, sums, np.nansum(values**2, axis=1), counts)
         self.balanced = squares.balanced_penalty * counts.mean() / len(domain.axis)
-        offsets = -np.arange(basis.width)
-        lower = dia_array((basis.roughness.T, offsets), products.shape[1:]).toarray()
-        self.roughness = lower + np.tril(lower, -1).T
+        self.roughness = basis.roughness_matrix
         # EM starts from smooth, widely correlated curves: a Matern 3/2 covariance.
         grid = np.concatenate([np.linspace(p[0], p[-1], 2 * size) for p in domain.pieces])
         project = np.linalg.pinv(basis.design(grid).toarray(), rcond=1e-3)

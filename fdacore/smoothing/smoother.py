@@ -6,6 +6,7 @@ An axis is strictly ascending, and NaN marks a value that was not observed.
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import spans, thread_map
@@ -80,6 +81,17 @@ class Smoother(State, tag="smoother"):
     def measured(self, axis: Floats, values: Floats) -> tuple[Floats, Floats]:
         """The points that a fit reads: those in the model's range, or their logarithms."""
         return _measured(self.domain, axis, values, self.logarithm)
+
+    def corrected(self, axis: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The measured points after any corrections, with their gaps."""
+        points, measured = self.measured(axis, values)
+        if not self.corrections:
+            return points, measured
+        whole = self.apply(axis, values, keep_values=True, takes_any=True).values
+        assert whole is not None
+        places, columns = np.unique(self.domain.untrim(self.axis[None]), return_index=True)
+        at_points = make_interp_spline(places, whole[:, columns], k=1, axis=1)(points)
+        return points, np.where(np.isnan(measured), np.nan, at_points)
 
     def apply(
         self, axis: Floats, values: Floats, keep_values: bool = False, takes_any: bool = False

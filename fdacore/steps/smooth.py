@@ -16,6 +16,7 @@ from fdacore.smoothing.faults import RowError, in_channel
 from fdacore.smoothing.functions import Smoothed
 from fdacore.smoothing.smoother import PROBLEMS, Fit, Smoother, common_channels, fit_smoother
 from fdacore.steps.base import Batch, Step
+from fdacore.visits.sums import VisitBasis, learn_visit_basis
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class SmoothStep(Step, tag="smooth-step"):
     """The training data's other channels, which too few curves have."""
     fills_channels: bool = False
     """One usable channel makes a curve usable, and the training sample supplies the others."""
+    visit_bases: tuple[VisitBasis, ...] = ()
+    """One for each channel, if the method reads the visits themselves."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
         batch = Batch(self.narrowed(batch.data))
@@ -60,6 +63,10 @@ class SmoothStep(Step, tag="smooth-step"):
         }
         if fits[0].shift is not None:
             variables["shift"] = (("curve", "channel"), stacked("shift"))
+        if self.visit_bases:
+            channels = zip(self.visit_bases, self.smoothers, signal.swapaxes(0, 1), strict=True)
+            sums = [basis.sums(*smoother.corrected(axis, own)) for basis, smoother, own in channels]
+            variables["visit_sums"] = (("curve", "channel", "product"), np.stack(sums, axis=1))
         if self.keep_values:
             variables["values"] = (("curve", "channel", "point"), stacked("values"))
         return xr.Dataset(variables)
@@ -112,14 +119,19 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
     if 0 < np.fmax.reduce(np.abs(signal[:100]), axis=None) < 1 / LARGEST_VALUE:
         raise InputError(f"The values lie within ±{1 / LARGEST_VALUE:g}. Rescale them.")
 
-    def learn(channel: int) -> Smoother:
+    def learn(channel: int) -> tuple[Smoother, VisitBasis | None]:
         with locating_rows(sample), in_channel(channel):
-            return fit_smoother(axis, signal[:, channel], part.smoothing)
+            smoother = fit_smoother(axis, signal[:, channel], part.smoothing)
+            if not part.keep_visits:
+                return smoother, None
+            visits = smoother.corrected(axis, signal[:, channel])[1]
+            return smoother, learn_visit_basis(smoother.domain, visits)
 
     used, channels = common_channels(signal), sample.data["channel"].to_numpy().tolist()
     name = axis_name(sample.data)
+    smoothers, bases = zip(*thread_map(learn, used), strict=True)
     return SmoothStep(
-        tuple(thread_map(learn, used)),
+        smoothers,
         tuple(channels[channel] for channel in used),
         axis,
         name,
@@ -128,6 +140,7 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
         sample.data[name].attrs.get("calendar", ""),
         left_out=tuple(name for channel, name in enumerate(channels) if channel not in used),
         fills_channels=len(used) > 1,
+        visit_bases=bases if part.keep_visits else (),
     )
 
 

@@ -1,0 +1,109 @@
+"""The cluster step of the method `mixed-effects`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.threads import one_blas_thread, spans
+from fdacore.errors import InputError, counted
+from fdacore.methods.mixture import Likelihood, relative_entropy
+from fdacore.settings.tree import ClusterPart
+from fdacore.steps.base import Batch
+from fdacore.steps.cluster import ClusterStep
+from fdacore.steps.smooth import SmoothStep, fitted_curves
+from fdacore.visits.em import Fitted, Structure
+from fdacore.visits.law import Law, separations
+from fdacore.visits.search import refitted
+from fdacore.visits.selection import Selection, select
+from fdacore.visits.sums import as_grams
+
+MOST_CLUSTERS = 20
+# A fit learns from this many patients, and from fewer if they have many channels.
+MOST_PATIENTS, _LEAST_PATIENTS, _MOST_SERIES = 5000, 1000, 12_000
+_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class VisitClusters(ClusterStep, tag="visit-clusters"):
+    law: Law
+    structure: Structure
+    order: Ints
+    """The law's class for each cluster, largest first. A class that wins no patient is left out."""
+    by_k: tuple[Likelihood, ...]
+    channels: tuple[str, ...]
+    separations: Floats
+
+    @property
+    def n_fitted(self) -> int:
+        return self.by_k[0].n_curves
+
+    def assign(self, batch: Batch) -> tuple[Ints, Floats]:
+        sums = batch.data["visit_sums"].to_numpy()
+        blocks = spans(len(sums), _BLOCK) or [slice(0, 0)]
+        posterior = np.vstack([self.law.posterior(as_grams(sums[block])) for block in blocks])
+        posterior = np.maximum(posterior[:, self.order], np.finfo(float).tiny)
+        return posterior.argmax(axis=1), posterior / posterior.sum(axis=1, keepdims=True)
+
+    def apply(self, batch: Batch) -> xr.Dataset:
+        found = super().apply(batch)
+        return found.assign(confidence=found["posterior"].max("group"))
+
+    def refit(self, sample: Batch, part: ClusterPart) -> "VisitClusters":
+        """With the same structure, which is too dear to search for again."""
+        with one_blas_thread():
+            fit = refitted(_grams(sample), self.structure, self.law, part.seed)
+        order = _largest_first(fit)
+        return replace(self, numbers=np.arange(len(order)), law=fit.law, order=order)
+
+    def facts(self) -> dict[str, Any]:
+        more = {
+            "by_k": [likelihood.facts() for likelihood in self.by_k],
+            "skewed_effects": bool(self.law.nodes.size),
+            "channel_separation": dict(zip(self.channels, self.separations.tolist(), strict=True)),
+        }
+        return {"mixture": self.by_k[len(self.law.weights) - 1].facts() | more}
+
+
+def select_for(sample: Batch, seed: int, k: int = 1) -> Selection:
+    """The mixtures of smoothed curves, up to k clusters at least."""
+    grams = _grams(sample)
+    if k > (most := min(MOST_CLUSTERS, grams.shape[-1])):
+        raise InputError(
+            f"The method mixed-effects cannot form {k} clusters of {counted(len(sample), 'curve')}."
+            f" Set --k to at most {most}, or try --method kmeans."
+        )
+    return select(grams, seed).up_to(k)
+
+
+def fit_visit_clusters(sample: Batch, part: ClusterPart) -> VisitClusters:
+    selection, smooth = select_for(sample, part.seed, part.k), sample.step(SmoothStep)
+    grams, fit = selection.search.grams, selection.fits[part.k - 1]
+    # Likelihoods are of the values in their own units, so that other programs' can be compared.
+    rescaling = np.log([basis.spread for basis in smooth.visit_bases]) @ grams[:, 0, 0].sum(axis=1)
+    by_k = tuple(
+        Likelihood(
+            k=len(tried.posterior),
+            log_likelihood=float(tried.log_likelihoods.sum() - rescaling),
+            n_parameters=tried.n_parameters,
+            n_curves=grams.shape[-1],
+            entropy=relative_entropy(tried.posterior.T),
+            smallest_share=float(tried.sizes.min() / grams.shape[-1]),
+        )
+        for tried in selection.fits
+    )
+    order, apart = _largest_first(fit), separations(fit.law, grams)
+    return VisitClusters(
+        np.arange(len(order)), fit.law, fit.structure, order, by_k, smooth.channels, apart
+    )
+
+
+def _grams(sample: Batch) -> Floats:
+    sums = fitted_curves(sample).data["visit_sums"].to_numpy()
+    return as_grams(sums[: np.clip(_MOST_SERIES // sums.shape[1], _LEAST_PATIENTS, MOST_PATIENTS)])
+
+
+def _largest_first(fit: Fitted) -> Ints:
+    return np.argsort(-fit.sizes, kind="stable")[: np.count_nonzero(fit.sizes)]

@@ -1,0 +1,77 @@
+"""A patient's visits as the few sums that the likelihood needs, whatever their number and times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from fdacore.compute.arrays import Floats
+from fdacore.smoothing.basis import Basis, BSplines
+from fdacore.smoothing.domain import Domain
+from fdacore.smoothing.functions import Functions
+from fdacore.storage.state import State
+
+FUNCTIONS = 12
+_SPLINES = 25
+_CUBIC = 4
+# A value counts as at most this many spreads from the level, so that its square stays in range.
+_FURTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class VisitBasis(State, tag="visit-basis"):
+    """One channel's functions, smoothest first and orthonormal over the training visits."""
+
+    basis: Basis
+    functions: Floats
+    """Their coefficients. The first is 1; those beyond the number of distinct times are 0."""
+    level: float
+    spread: float
+
+    def sums(self, axis: Floats, values: Floats) -> Floats:
+        """The upper triangle of [F y]'[F y], for functions F and scaled values y at the visits."""
+        seen = ~np.isnan(values)
+        scaled = np.where(seen, (values - self.level) / self.spread, 0.0).clip(
+            -_FURTHEST, _FURTHEST
+        )
+        rows, columns = np.triu_indices(len(self.functions) + 1)
+        at = Functions(self.basis, self.functions).at(axis) if len(axis) else self.functions[:, :0]
+        of_times = columns < len(at)
+        sums = np.empty((len(values), len(rows)))
+        sums[:, of_times] = seen @ (at[rows[of_times]] * at[columns[of_times]]).T
+        sums[:, ~of_times] = np.column_stack([scaled @ at.T, np.sum(scaled**2, axis=1)])
+        return sums
+
+
+def learn_visit_basis(domain: Domain, values: Floats) -> VisitBasis:
+    """`values` lie on the domain's axis. After a cubic come Demmler and Reinsch's splines."""
+    seen = np.isfinite(values)
+    axis, shares = domain.axis, seen.sum(axis=0) / seen.sum()
+    periodic = domain.period is not None
+    basis = domain.basis(_SPLINES) if periodic else BSplines.on_grid(axis, _SPLINES)
+    design = basis.design(axis).toarray() * np.sqrt(shares)[:, None]
+    gram, roughness = design.T @ design, basis.roughness_matrix
+    functions = eigh(gram, gram + roughness / np.trace(roughness))[1][:, ::-1]
+    if not periodic:
+        points = np.interp(np.linspace(0, len(axis) - 1, 4 * _SPLINES), range(len(axis)), axis)
+        powers = np.vander((points - axis[0]) / basis.length - 0.5, _CUBIC, increasing=True)
+        functions[:, :_CUBIC] = np.linalg.lstsq(basis.design(points).toarray(), powers)[0]
+    functions = functions[:, : min(FUNCTIONS, np.count_nonzero(shares))]
+    triangle = np.linalg.qr(design @ functions, mode="r")
+    # Times that nearly coincide, or a cycle's two ends, support no function of their own.
+    count = int(np.cumprod(abs(triangle.diagonal()) > 1e-7).sum())
+    triangle = triangle[:count, :count] * np.sign(triangle.diagonal()[:count, None])
+    orthonormal = np.zeros((FUNCTIONS, basis.size))
+    orthonormal[:count] = np.linalg.solve(triangle.T, functions[:, :count].T)
+    level = np.median(values[seen])
+    distances = abs(values[seen] - level)
+    spread = np.quantile(distances, 0.68) or distances.mean() or 1.0
+    return VisitBasis(basis, orthonormal, float(level), float(spread))
+
+
+def as_grams(sums: Floats) -> Floats:
+    """Sums of (patients, channels, products) as matrices: (channels, size, size, patients)."""
+    size = int(np.sqrt(2 * sums.shape[-1]))
+    places = np.zeros((size, size), int)
+    places[np.triu_indices(size)] = np.arange(sums.shape[-1])
+    return np.ascontiguousarray(sums.transpose(1, 2, 0)[:, np.maximum(places, places.T)])
