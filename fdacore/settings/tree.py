@@ -27,6 +27,7 @@ else:
 class SmoothPart(Section):
     smoothing: Smoothing
     keep_values: bool
+    keep_visits: bool = False
 
 
 class CholeskyPart(Section):
@@ -76,7 +77,10 @@ class Recipe(Section):
 
     def for_smooth(self) -> SmoothPart:
         keep_values = self.view in COORDINATE_VIEWS and COORDINATE_VIEWS[self.view].needs_values
-        return SmoothPart(smoothing=self.smoothing, keep_values=keep_values)
+        keep_visits = self.method == "mixed-effects"
+        return SmoothPart(
+            smoothing=self.smoothing, keep_values=keep_values, keep_visits=keep_visits
+        )
 
     def for_cholesky(self) -> CholeskyPart:
         return CholeskyPart()

@@ -13,7 +13,7 @@ TOPS = ("fdacore", "tasks", "flows", "deployments")
 LAYERS = (
     *("deployments", "flows", "tasks", "inbox", "papers", "estimator"),
     *("report", "figures", "results", "choosing", "steps"),
-    *("diagnostics", "methods", "som", "indices", "views", "smoothing"),
+    *("diagnostics", "methods", "visits", "som", "indices", "views", "smoothing"),
     *("reading", "settings", "storage", "compute", "examples", "errors"),
 )
 
