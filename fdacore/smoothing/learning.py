@@ -24,6 +24,8 @@ _DENSE_POINTS = 2 * MOST_AUTOMATIC
 # So may a curve that has this many points and this share of the axis.
 _FULL_POINTS, _FULL_SHARE = 20, 0.9
 _MOST_MIXED = 100
+# The search for a mixed-effects fit is dear, so a few channels speak for all.
+_SEARCHED_CHANNELS = 4
 # Among up to this many curves, one curve more or less leaves the others in a subsample.
 _STEADY_CURVES = 5000
 # How many cells of a sample, observed or not, a search reads.
@@ -63,6 +65,7 @@ def choose(domain: Domain, channels: list[Floats], settings: Smoothing) -> Smoot
         _check_mixed(settings.n_basis)
     usable = [reach.usable for reach in reaches]
     samples = subsamples(usable, 600 // min(len(channels), 3), _SPARSE_CELLS)
+    samples = [samples[channel] for channel in thin(len(samples), _SEARCHED_CHANNELS)]
     return Smoothness(*choose_pooled(domain, [_levelled(part)[0] for part in samples], settings))
 
 

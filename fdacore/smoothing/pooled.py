@@ -77,7 +77,7 @@ class _Model:
         self.basis = basis = domain.basis(size)
         largest = np.nanmax(abs(values)) or 1.0
         self.level = np.nanmean(values / largest) * largest
-        self.scale = max(np.nanstd(values / largest), 1e-10) * largest
+        self.scale = max(float(np.nanstd(values / largest)), 1e-10) * largest
         values = (values - self.level) / self.scale
         squares = LeastSquares(basis, domain.axis)
         products, sums = normal_equations(*squares.design, basis.size, values)

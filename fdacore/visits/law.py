@@ -98,7 +98,8 @@ class Evidence:
             self._volume += np.log(pivot).sum(axis=0)
         columns = law.columns
         count = columns.shape[2]
-        joint = squared(columns).reshape(-1, count**2).T @ self.whitened.reshape(-1, patients)
+        products = squared(columns).reshape(-1, count**2).T
+        joint: Floats = products @ self.whitened.reshape(-1, patients)
         joint, self._regressions = _integrate(joint.reshape(count, count, -1), law.shared.shape[2])
         self._volume += sum(np.log(pivot) for _, pivot in self._regressions)
         self._joint = joint
@@ -131,7 +132,7 @@ class Evidence:
         """The expected products of the weights of the law's columns, times the t law's weight."""
         freedom = self.law.freedom
         weighted = posterior * (freedom + self.counts) / (freedom + self.distances)
-        moments = (self._pairs.T @ weighted).reshape(self._joint.shape)
+        moments: Floats = (self._pairs.T @ weighted).reshape(self._joint.shape)
         for slopes, pivot in reversed(self._regressions):
             grown = np.empty((len(moments) + 1, len(moments) + 1, len(pivot)))
             grown[1:, 1:] = moments

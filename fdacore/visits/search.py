@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.visits.em import FREEDOMS, Fitted, Structure, maximise
 from fdacore.visits.law import Law
-from fdacore.visits.starts import channel_scores, partitions, parting_channels, splits
+from fdacore.visits.starts import channel_scores, parting_channels, partitions, splits
 
 # A class of fewer patients is a few outliers.
 LEAST_SIZE = 4
@@ -112,7 +113,8 @@ class Search:
             elif part == "effects":
                 yield replace(sizes, effects=moved, own=np.minimum(sizes.own, moved))
             else:
-                yield replace(sizes, **{part: moved})
+                change: dict[str, Any] = {part: moved}
+                yield replace(sizes, **change)
 
     def _one_class(self) -> Fitted:
         """Each channel's own structure, then any factors that they share."""
@@ -200,10 +202,10 @@ class Search:
 def _joined(fits: list[Fitted]) -> tuple[Structure, Law]:
     """Fits of one class to single channels, side by side."""
 
-    def sizes(part: str) -> Ints:
+    def sizes(part: str) -> Any:
         return np.concatenate([getattr(fit.structure, part) for fit in fits])
 
-    def curves(part: str) -> Floats:
+    def curves(part: str) -> Any:
         parts = [getattr(fit.law, part)[0] for fit in fits]
         joined = np.zeros((len(parts), *np.max([own.shape for own in parts], axis=0)))
         for place, own in zip(joined, parts, strict=True):

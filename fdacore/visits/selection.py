@@ -1,4 +1,4 @@
-"""The fits for each number of clusters, which of them is best, and whether gaps part its clusters."""
+"""The fit for each number of clusters, the best of them, and whether gaps part its clusters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -65,7 +65,7 @@ class _Request:
 
 def select(grams: Floats, seed: int) -> Selection:
     """The last answer is kept, since the choice and then the cluster step ask the same."""
-    return _select(_Request((sha256(grams).digest(), grams.shape, seed), grams))
+    return _select(_Request((sha256(grams.tobytes()).digest(), grams.shape, seed), grams))
 
 
 @lru_cache(maxsize=1)

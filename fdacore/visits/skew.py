@@ -1,7 +1,7 @@
 """Skewed random effects: the rival that a further cluster must beat.
 
-A mixture adds classes to absorb skew (Bauer and Curran, 2003). Here one or two factors have a skewed
-law with one mode, which is integrated over fixed nodes. The likelihood is that of the same visits.
+A mixture adds classes to absorb skew (Bauer and Curran, 2003). Here one or two factors have a
+skewed law with one mode. The likelihood is that of the same visits, at their own times.
 """
 
 from dataclasses import replace

@@ -40,7 +40,7 @@ def principal_scores(scores: Floats, weights: Floats | None = None) -> tuple[Flo
 
 
 def partitions(scores: Floats, k: int, count: int, seed: int) -> Iterator[Floats]:
-    """Rough k-means partitions, as (classes, patients), with small components weighed up in turn."""
+    """Rough k-means partitions, as (classes, patients), under several weightings in turn."""
     components, spreads = principal_scores(scores)
     random = np.random.default_rng([seed, k])
     for start in range(count):

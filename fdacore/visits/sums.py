@@ -57,7 +57,7 @@ def learn_visit_basis(domain: Domain, values: Floats) -> VisitBasis:
         powers = np.vander((points - axis[0]) / basis.length - 0.5, _CUBIC, increasing=True)
         functions[:, :_CUBIC] = np.linalg.lstsq(basis.design(points).toarray(), powers)[0]
     functions = functions[:, : min(FUNCTIONS, np.count_nonzero(shares))]
-    triangle = np.linalg.qr(design @ functions, mode="r")
+    triangle = np.asarray(np.linalg.qr(design @ functions, mode="r"))
     # Times that nearly coincide, or a cycle's two ends, support no function of their own.
     count = int(np.cumprod(abs(triangle.diagonal()) > 1e-7).sum())
     triangle = triangle[:count, :count] * np.sign(triangle.diagonal()[:count, None])
