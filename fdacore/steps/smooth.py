@@ -11,6 +11,7 @@ from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import thread_map
 from fdacore.errors import CurveError, InputError
 from fdacore.reading.curves import LARGEST_VALUE, axis_name, axis_values
+from fdacore.reading.units import measures_of, refuse_other_measures
 from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.faults import RowError, in_channel
 from fdacore.smoothing.functions import Smoothed
@@ -37,6 +38,8 @@ class SmoothStep(Step, tag="smooth-step"):
     """One usable channel makes a curve usable, and the training sample supplies the others."""
     visit_bases: tuple[VisitBasis, ...] = ()
     """One for each channel, if the method reads the visits themselves."""
+    measures: tuple[str, ...] = ()
+    """What each channel measures, where the training data said."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
         batch = Batch(self.narrowed(batch.data))
@@ -99,6 +102,7 @@ class SmoothStep(Step, tag="smooth-step"):
                     " Convert the axis, or train a model on curves like these."
                 )
         channels = data["channel"].to_numpy().tolist()
+        refuse_other_measures(measures_of(data["signal"].attrs, self.channels), self.measures)
         if channels == list(self.channels) or len(channels) == len(self.channels) == 1:
             return data
         if len(self.channels) == 1 and self.channels[0] not in channels:
@@ -106,6 +110,10 @@ class SmoothStep(Step, tag="smooth-step"):
                 f"The model takes one channel, but these curves have {', '.join(channels)}. Pick"
                 " one with --channel."
             )
+        # A channel of an unknown name may be one of the model's, so then none is taken as missing.
+        known = set(channels) <= {*self.channels, *self.left_out}
+        if self.fills_channels and known and set(channels) & set(self.channels):
+            return data.reindex(channel=list(self.channels))
         if not set(self.channels) <= set(channels):
             raise InputError(
                 f"The model needs the channels {', '.join(self.channels)}, but these curves have"
@@ -128,11 +136,11 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
             return smoother, learn_visit_basis(smoother.domain, visits)
 
     used, channels = common_channels(signal), sample.data["channel"].to_numpy().tolist()
-    name = axis_name(sample.data)
+    name, names = axis_name(sample.data), tuple(channels[channel] for channel in used)
     smoothers, bases = zip(*thread_map(learn, used), strict=True)
     return SmoothStep(
         smoothers,
-        tuple(channels[channel] for channel in used),
+        names,
         axis,
         name,
         sample.data[name].attrs.get("units", ""),
@@ -141,6 +149,7 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
         left_out=tuple(name for channel, name in enumerate(channels) if channel not in used),
         fills_channels=len(used) > 1,
         visit_bases=bases if part.keep_visits else (),
+        measures=measures_of(sample.data["signal"].attrs, names),
     )
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from fdacore.errors import CurveError
+from fdacore.errors import CurveError, InputError
 from fdacore.settings.smoothing import Smoothing
 from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.smoother import resolve
@@ -41,6 +41,14 @@ def test_a_channel_that_few_curves_have_is_left_out_and_named(signal):
     step = learn(signal)
     assert (step.channels, step.left_out) == (("a", "c"), ("b",))
     np.testing.assert_array_equal(step.apply(batch_of(signal))["values"], signal[:, [0, 2]])
+
+
+def test_new_curves_may_lack_a_channel_but_not_misname_one(signal):
+    step, fewer = learn(signal), batch_of(signal).data.isel(channel=[2, 0])
+    signal[:, 1] = np.nan
+    assert step.apply(Batch(fewer)).identical(step.apply(batch_of(signal)))
+    with pytest.raises(InputError, match="needs the channels a, b, c"):
+        step.apply(Batch(fewer.assign_coords(channel=["c", "A"])))
 
 
 def test_visits_count_the_times_with_a_value_in_the_range(signal):
