@@ -67,7 +67,7 @@ def test_no_channel_wins_by_its_units():
     assert adjusted_rand_score(labels, model.labels_) == 1
     np.testing.assert_array_equal(model.predict(both.isel(channel=[2, 0, 1])), model.labels_)
     with pytest.raises(InputError, match="needs the channels"):
-        model.predict(both.isel(channel=[0, 1]))
+        model.predict(both.assign_coords(channel=["Signal", "noise", "stuck"]))
 
 
 def test_a_table_with_labels_and_an_axis_in_any_order_is_read_by_its_headers():
