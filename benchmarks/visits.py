@@ -12,8 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import fdacore
-from benchmarks.studies import DESIGNS, Study, simulate
 from fdacore.estimator import CurveClusterer
+from fdacore.visits.studies import DESIGNS, Study, simulate
 
 
 def cluster(study: Study) -> tuple[CurveClusterer, pd.DataFrame, float]:
