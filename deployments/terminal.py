@@ -18,7 +18,9 @@ from fdacore.storage.disk import without_controls
 def show(lines: Iterable[str], errors: bool = False) -> None:
     console = Console(stderr=errors, soft_wrap=True)
     for line in lines:
-        console.print(Text(without_controls(line)))
+        # A pipe on Windows takes only the letters of the system's language.
+        text = without_controls(line).encode(console.encoding, "backslashreplace")
+        console.print(Text(text.decode(console.encoding)))
 
 
 class _Progress(logging.Handler):

@@ -13,14 +13,14 @@ from prefect.runtime import flow_run
 from fdacore.tasks.store import StoredFile
 
 _WRAPPER = textwrap.TextWrapper(
-    90, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+    62, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
 )
 
 
 def as_plain_text(lines: Iterable[str]) -> str:
     """Markdown in which no link, image or tag can come from a user's file: one indented block.
 
-    The UI does not wrap such a block.
+    The UI does not wrap such a block, and on a laptop shows little more than 62 columns of it.
     """
     wrapped = (_WRAPPER.wrap(line) or [""] for line in "\n".join(lines).splitlines())
     return "\n".join(f"    {part}" for parts in wrapped for part in parts)
@@ -28,7 +28,7 @@ def as_plain_text(lines: Iterable[str]) -> str:
 
 def clear_artifacts() -> None:
     """Those of this run's earlier tries."""
-    own = ArtifactFilter.model_validate({"flow_run_id": {"any_": [flow_run.id]}})
+    own = ArtifactFilter.model_validate({"flow_run_id": {"any_": [flow_run.id]}, "key": {"exists_": True}})
     with get_client(sync_client=True) as client:
         for artifact in client.read_artifacts(artifact_filter=own):
             client.delete_artifact(artifact.id)

@@ -115,12 +115,7 @@ class Served:
     def post(self, path, items=None, **body):
         auth = tuple(self.auth.split(":"))
         how = {"json": items or body, "auth": auth, "trust_env": False, "timeout": 60}
-        for _ in range(20):  # 503 means that SQLite is busy; Prefect's own client tries again too.
-            response = httpx.post(f"{self.url}/api/{path}", **how)
-            if response.status_code != 503:
-                break
-            time.sleep(0.5)
-        return response.raise_for_status().json()
+        return httpx.post(f"{self.url}/api/{path}", **how).raise_for_status().json()
 
     def runs(self, state):
         return self.post("flow_runs/filter", flow_runs={"state": {"type": {"any_": [state]}}})

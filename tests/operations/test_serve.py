@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -148,6 +149,22 @@ def test_commands_use_the_served_server_and_end_with_it(idle_lab, serve, start, 
         eventually(have_ended(family), 10)
     assert waiting.wait() == served.process.wait() == 1
     assert "has stopped" in waiting.communicate()[0]
+
+
+@pytest.mark.long
+def test_a_busy_server_takes_every_run_and_a_wrong_path_gets_one_line(serve, eventually, tmp_path):
+    served = serve()
+    path = f"deployments/{served.deployment('cluster-curves')['id']}/create_flow_run"
+    parameters = {"inputs": [str(tmp_path / "absent.csv")], "out": str(tmp_path / "out")}
+    later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
+    with ThreadPoolExecutor(8) as users:
+        runs = users.map(lambda _: served.post(path, parameters=parameters, state=later), range(80))
+        assert len({run["id"] for run in runs}) == 80
+    run = served.launch("cluster-curves", **parameters)
+    eventually(lambda: served.state(run) == "FAILED")
+    served.process.send_signal(signal.SIGINT)
+    (line,) = served.process.communicate(timeout=90)[0].splitlines()
+    assert "absent.csv: there is no such file" in line
 
 
 @pytest.mark.long
