@@ -1,4 +1,5 @@
 import pytest
+import xarray as xr
 
 from fdacore.reading.api import read
 from fdacore.reading.summary import Summary
@@ -20,10 +21,26 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def read_text(write):
-    return lambda content, **options: read(write(content), **options)
+def read_text(write, read_twice):
+    return lambda content, **options: read_twice(write(content), **options)
 
 
 @pytest.fixture
 def summary():
     return lambda curves: Summary.model_validate_json(curves.attrs["summary"])
+
+
+@pytest.fixture
+def read_twice(summary, monkeypatch):
+    """Read a file, and check that obeying its spec, with no inference, gives the same."""
+
+    def read_twice(path, **options):
+        guessed = read(path, **options)
+        with monkeypatch.context() as patch:
+            patch.setattr("fdacore.reading.combine.inputs.infer", None)
+            xr.testing.assert_equal(
+                read(path, spec=summary(guessed).spec or None, **options), guessed
+            )
+        return guessed
+
+    return read_twice

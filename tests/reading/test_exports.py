@@ -111,9 +111,9 @@ TRIALS = {
 
 
 @pytest.mark.parametrize("name", TRIALS)
-def test_trials_and_one_new_subject(name, write, summary):
+def test_trials_and_one_new_subject(name, write, summary, read_twice):
     table = TRIALS[name]
-    curves = read(write(table))
+    curves = read_twice(write(table))
     assert_allclose(curves["signal"], SCORES)
     assert_allclose(curves["time"], WEEKS)
     one = write(table[: 1 + (len(table) - 1) // 4])
@@ -138,7 +138,7 @@ def test_a_caption_above_the_header_names_the_axis(read_text):
 
 
 @pytest.mark.parametrize("times_run_down", [True, False])
-def test_a_plate_readers_blocks_are_channels(times_run_down, write):
+def test_a_plate_readers_blocks_are_channels(times_run_down, write, read_twice):
     def block(title, values, delay):
         times = clock(STEPS, delay)
         rows = [["Time", f"T° {title}", *WELLS], *zip(times, 37 + STEPS % 2, *values, strict=True)]
@@ -146,7 +146,7 @@ def test_a_plate_readers_blocks_are_channels(times_run_down, write):
 
     rows = [["Reader", "H1"], [], *block("600", VALUES, 0), *block("GFP:485,528", 9 * VALUES, 30)]
     path = write(rows, delimiter="\t", encoding="cp1252")
-    curves = read(path)
+    curves = read_twice(path)
     assert list(curves["channel"].values) == ["600", "GFP:485,528"]
     assert_allclose(curves["signal"], np.stack([VALUES, 9 * VALUES], axis=1))
     assert_allclose(read(path, channel="600")["signal"], VALUES)

@@ -138,10 +138,28 @@ def test_jcamp_forms(data, read_text):
     assert_allclose(curves["wavenumber"], range(1, 8))
 
 
-@pytest.mark.parametrize("content", [jcamp("1A0KU\n4A7%Tj9"), jcamp("1 10 12")])
+@pytest.mark.parametrize(
+    "content", [jcamp("1A0KU\n4A7%Tj9"), jcamp("1 10 12"), jcamp("1 1 2\n5 5 6 7\n3 3 4")]
+)
 def test_damaged_jcamp_is_refused(content, read_text):
     with pytest.raises(InputError, match="damaged"):
         read_text(content)
+
+
+def test_jcamp_pairs_keep_their_places_after_a_long_comment(read_text):
+    pairs = jcamp("100, 2\n110, 4; 400, 6", 3).replace("X++(Y..Y)", "XY..XY")
+    curves = read_text(f"$$ {'a note ' * 99}\n{pairs}")
+    assert_allclose(curves["wavenumber"], [100, 110, 400])
+    assert_allclose(curves["signal"], [[1, 2, 3]])
+
+
+def test_a_jcamp_block_of_variances_is_no_spectrum_and_other_units_are_refused(read_text):
+    def block(units):
+        return jcamp("1 1 2 3 4 5 6 7").replace("##YFACTOR", f"##YUNITS={units}\n##YFACTOR")
+
+    assert read_text(block("ABSORBANCE") + block("VARIANCE")).sizes["curve"] == 1
+    with pytest.raises(InputError, match="transmittance"):
+        read_text(block("ABSORBANCE") + block("TRANSMITTANCE"))
 
 
 @pytest.mark.parametrize("start", [b"", b"PK\x03\x04", b"PAR1", b"\x89HDF", b"\x89PNG\r\n\x1a\n"])

@@ -143,9 +143,9 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize("delimiter", [",", "\t"])
-def test_each_layout_gives_the_sample(name, delimiter, write):
+def test_each_layout_gives_the_sample(name, delimiter, write, read_twice):
     table, axis = TABLES[name]
-    signal = read(write(table, delimiter=delimiter))["signal"]
+    signal = read_twice(write(table, delimiter=delimiter))["signal"]
     assert_allclose(signal, VALUES)
     assert_array_equal(signal[signal.dims[-1]], axis)
 

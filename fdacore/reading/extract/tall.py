@@ -43,13 +43,20 @@ _MAX_CHANNELS = 100
 def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     """The table's curves. `columns` may hold its columns, if they were loaded for inference."""
     spec = frame.spec
-    if columns is None:
-        numeric = [p for p in frame.of("signal", "number") if p not in frame.labels]
-        textual = [p for p in frame.roles if p not in {*numeric, *frame.of("unused")}]
-        missing = frame.reading.missing
-        columns = load_columns(
-            frame.batches(numeric), frame.titles, numeric, textual, spec.decimal, missing, log
+    numeric = [p for p in frame.of("signal", "number") if p not in frame.labels]
+    textual = [p for p in frame.roles if p not in {*numeric, *frame.of("unused")}]
+    if columns:  # Ids are text. If they were judged as numbers, and might differ so, load again.
+        numeric, is_cheap = [], frame.table.is_whole
+        keys = {p: columns[p] for p in frame.of("id", "channel") if p in columns}
+        textual = [
+            p for p, c in keys.items() if c.texts is None and (is_cheap or (c.data % 1).any())
+        ]
+    if numeric or textual:
+        parsing = spec.decimal, frame.reading.missing, log
+        columns = (columns or {}) | load_columns(
+            frame.batches(numeric), frame.titles, numeric, textual, *parsing
         )
+    assert columns
     if len(frame.of("axis", "date")) > 1:
         return _pairs(frame, columns, log)
     signal = frame.of("signal")
@@ -171,6 +178,8 @@ def _long(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> 
         text = as_text(key.at(a_row_of_each(series))).astype(object)
         ids = text if ids is None else ids + " " + text
     kept = frame.of("number", "text", "unit") + (key_places if len(keys) > 1 else [])
+    for place in {*key_places} - frame.labels:
+        columns[place] = _as_numbers(columns[place])
     beside = tuple(replace(columns[place], name=name) for place, name in frame.kept(kept))
     readings = Readings(series, times, [columns[p].data for p in signal], ids, {}, beside)
     channels = [frame.channel([place]) for place in signal]
@@ -188,6 +197,15 @@ def _long(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> 
     unique = names.distinct([channel.name for channel in channels])
     named = tuple(replace(one, name=name) for one, name in zip(channels, unique, strict=True))
     return Part("long table", axis, replace(readings, values=values), named)
+
+
+def _as_numbers(key: Column) -> Column:
+    """An id column such as a dose, as numbers if it loses nothing so."""
+    if key.texts is None:
+        return key
+    text = pa.array(key.texts, pa.string())
+    is_plain = cells.matches(text, r"^(-?(0|[1-9]\d{0,14})(\.\d+)?)?$").all()
+    return Column(key.name, cells.to_numbers(text, "point")[key.data]) if is_plain else key
 
 
 def _side_by_side(

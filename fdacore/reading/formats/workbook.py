@@ -63,7 +63,7 @@ def _without_strays(path: Path, log: Log) -> BinaryIO:
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as target:
             for name in archive.namelist():
                 target.writestr(name, mended.get(name) or archive.read(name))
-    return copy
+    return io.BytesIO(copy.getvalue())
 
 
 def _near_cells(xml: bytes, log: Log) -> bytes | None:

@@ -174,7 +174,11 @@ def _load(grid: Grid, start: int, roles: Roles, reading: Reading, log: Log) -> C
     is_number, blank = grid.numeric(start) | grid.blank(start), grid.blank(start)
     for place, title in enumerate(roles.titles[:LEADING]):
         is_name = title in names.ID or title in names.GROUP or title in names.UNIT
-        is_number[place] &= not (is_name and (blank[place] or grid.is_code(start, place)))
+        own = grid.text[start:, place]
+        in_runs = title in names.ID and (own[1:] == own[:-1]).sum() > 0.7 * len(own) > 1000
+        is_number[place] &= not (
+            is_name and (blank[place] or in_runs or grid.is_code(start, place))
+        )
     for place in {*roles.of("id"), *roles.scored}:
         is_number[place] &= bool({*roles.scored.get(place, ())} & {*reading.target})
     numeric, textual = np.flatnonzero(is_number).tolist(), np.flatnonzero(~is_number).tolist()

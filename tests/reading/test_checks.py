@@ -1,0 +1,305 @@
+"""Tables that invite a misreading: each is read right, or asks a question whose options work."""
+
+import datetime
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from fdacore.errors import InputError
+from fdacore.reading.api import read
+
+RNG = np.random.default_rng(0)
+STEPS = np.arange(20)
+VALUES = (1 + np.sin(STEPS / 4 + np.arange(8)[:, None]) + RNG.normal(0, 0.01, (8, 20))).round(3)
+WELLS = [f"{row}{column}" for row in "AB" for column in range(1, 5)]
+DAYS = pd.date_range("2024-03-01", periods=20).strftime("%F")
+
+
+def save(path, rows, **cells):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(list(row))
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save(path)
+    return path
+
+
+def meter(kind="Read Type", levels=("Import", "Export")):
+    ends = pd.date_range("2024-03-13 00:30", periods=93, freq="30min")
+    return [["Meter", "Read Value", kind, "Read Date and End Time"]] + [
+        ["M1", (1 + n % 48) * scale, level, end.strftime("%d-%m-%Y %H:%M")]
+        for n, end in reversed(list(enumerate(ends)))
+        for level, scale in zip(levels, (1.5, 0.01), strict=True)
+    ]
+
+
+def test_a_name_that_ends_in_id_does_not_make_an_id(read_text):
+    degrees = (5 * VALUES[:3]).astype(int)
+    curves = read_text([["date", "Madrid", "Oslo", "Rome"], *zip(DAYS, *degrees, strict=True)])
+    assert_allclose(curves["signal"], degrees)
+
+
+def test_accents_that_come_late_keep_names_apart(write):
+    rows = [[name, t, t + 0.5] for name in [*range(9000), "Müller", "Möller"] for t in range(4)]
+    curves = read(write([["id", "time", "value"], *rows], encoding="cp1252"))
+    assert list(curves["curve"].values[-2:]) == ["Müller", "Möller"]
+
+
+def test_an_encoding_can_be_named_and_a_wrong_one_is_refused(write):
+    path = write([["id", *STEPS], ["样品", *VALUES[0]]], encoding="gbk")
+    assert read(path, encoding="gbk")["curve"] == "样品"
+    with pytest.raises(InputError, match="not text in utf-8"):
+        read(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "words"),
+    [
+        (["Wavelength (nm)", "Abs"], ["Wavenumber (cm-1)", "Abs"], "cm-1"),
+        (["nm", "Absorbance"], ["nm", "%T"], "transmittance"),
+        (["time", "T (°C)"], ["time", "T (K)"], "degC"),
+    ],
+)
+def test_a_folder_of_other_units_is_refused(one, other, words, write, tmp_path):
+    for name, header in (("a.csv", one), ("b.csv", other)):
+        write([header, *zip(400 + STEPS, VALUES[0], strict=True)], name)
+    with pytest.raises(InputError, match=words):
+        read(tmp_path)
+
+
+def test_two_spellings_of_one_unit_are_read_together(write, tmp_path):
+    for name, units in (("a.csv", "m/s"), ("b.csv", "m s-1")):
+        write([["time", f"wind ({units})"], *zip(STEPS, VALUES[0], strict=True)], name)
+    assert read(tmp_path).sizes["curve"] == 2
+
+
+def test_a_repeated_axis_column_is_no_curve(read_text):
+    degrees = 80.0 - 2 * STEPS
+    rows = zip(degrees, VALUES[0], degrees + RNG.normal(0, 0.02, 20), VALUES[1], strict=True)
+    curves = read_text([["a", "", "b", ""], ["Temperature (C)", "Abs"] * 2, *rows])
+    assert list(curves["curve"].values) == ["a", "b"]
+    assert_allclose(curves["signal"][0, -5:], VALUES[0, :20][::-1][-5:], atol=0.3)
+
+
+def test_the_axis_in_other_units_is_no_curve(read_text):
+    nm = 400 + STEPS
+    curves = read_text([["nm", "k", "oak", "ash"], *zip(nm, 1e7 / nm, *VALUES[:2], strict=True)])
+    assert_allclose(curves["signal"], VALUES[:2])
+
+
+@pytest.mark.parametrize(
+    ("header", "scales"),
+    [
+        (["W", "D", "R", "P"], [900, 9000, 5]),
+        (["date", "temp", "humidity", "wind"], [1, 1, 1]),
+        (["time", "a [V]", "b [mA]", "c [V]"], [1, 1, 1]),
+    ],
+)
+def test_different_quantities_are_not_taken_for_curves_of_one_kind(header, scales, write):
+    values = VALUES[:3] * np.array(scales)[:, None]
+    path = write([header, *zip(DAYS if "date" in header else 400 + STEPS, *values, strict=True)])
+    with pytest.raises(InputError, match="different quantities"):
+        read(path)
+    assert_allclose(read(path, channel=header[3])["signal"], values[2:])
+    assert_allclose(read(path, layout="long")["signal"], values[None])
+    assert_allclose(read(path, layout="columns")["signal"], values)
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "Meter"}])
+def test_import_and_export_are_channels_and_stamps_mark_ends(options, write):
+    path = write(meter())
+    curves = read(path, cut="day", **options)
+    assert curves["signal"].shape == (2, 2, 48)
+    assert_allclose(curves["signal"].sel(channel="Import")[0], 1.5 * np.arange(1, 49))
+    assert read(path, cut="day", channel="Import", **options)["signal"].shape == (2, 48)
+
+
+def test_readings_are_not_averaged_across_a_text_column(write):
+    path = write(meter("Art", ("HT", "NT")))
+    for options in ({}, {"id": "Meter"}):
+        with pytest.raises(InputError, match="--channel 'Art'"):
+            read(path, cut="day", **options)
+    assert read(path, cut="day", channel="Art")["signal"].shape == (2, 2, 48)
+    assert read(path, cut="day", channel="NT")["signal"].shape == (2, 48)
+    assert read(path, cut="day", layout="long")["signal"].shape == (4, 48)
+    assert read(path, cut="day", id="Meter", aside="Art")["signal"].shape == (2, 48)
+
+
+def test_a_wider_preamble_is_no_header(write):
+    stamps = pd.date_range("2024-03-13", periods=48, freq="h")
+    preamble = [
+        ["Point", "Kind", "From", "To", "Unit"],
+        [9, "Load", "01/03/2024", "05/03/2024", "W"],
+    ]
+    rows = [*preamble, ["Stamp", "Value"], *zip(stamps, stamps.hour + 0.5, strict=True)]
+    curves = read(write(rows, delimiter=";"))
+    assert (curves.sizes["time"], curves["signal"].attrs["long_name"]) == (48, "Value")
+
+
+def test_codes_copies_and_clocks_are_no_channels(read_text, summary):
+    rows = [
+        [f"s{i}", 60 + j * 0.3, j % 2, VALUES[i, j], VALUES[i, j], j + 1]
+        for i, j in np.ndindex(VALUES.shape)
+    ]
+    curves = read_text([["Well", "Temperature", "Record", "Glow", "Again", "Reading"], *rows])
+    assert_allclose(curves["signal"], VALUES)
+    assert {"Record", "Again"} < set(summary(curves).set_aside)
+
+
+def test_signals_stacked_under_one_header_of_wells_are_channels(tmp_path):
+    rows = [
+        [name, 60 * j, *(scale * VALUES[:, j])]
+        for name, scale in (("Raw Data (A)", 1), ("Raw Data (B)", 2))
+        for j in range(20)
+    ]
+    header = [
+        ["Well", "", *WELLS],
+        ["Content", "Time [s]", *(f"Sample X{n // 2}" for n in range(8))],
+    ]
+    curves = read(save(tmp_path / "plate.xlsx", [["Run 4"], [], *header, *rows]))
+    assert list(curves["curve"].values) == WELLS
+    assert_allclose(curves["signal"], np.stack([VALUES, 2 * VALUES], axis=1))
+
+
+def test_more_channels_than_curves_is_a_question(write):
+    rows = [[name, j, *VALUES[:, j] * scale] for name, scale in (("x", 1), ("y", 2)) for j in STEPS]
+    path = write([["site", "time", *(f"probe {n}" for n in range(8))], *rows])
+    with pytest.raises(InputError, match="--layout long"):
+        read(path)
+    assert read(path, layout="long")["signal"].shape == (2, 8, 20)
+    assert_allclose(read(path, layout="columns")["signal"], [*VALUES, *(2 * VALUES)])
+
+
+@pytest.mark.parametrize("n_blocks", [1, 2])
+def test_a_footer_of_results_joins_no_block(n_blocks, write):
+    rows = [["Reader", "H1"]]
+    for n in range(n_blocks):
+        times = [f"{hour}:00:00" for hour in STEPS]
+        rows += [[], [f"OD {n}"], [], ["Time", *WELLS], *zip(times, *VALUES + n, strict=True)]
+    rows += [[], ["Results"], ["", 1, 2, 3, 4]]
+    for name in "AB":
+        rows += [[name, *RNG.random(4), "Max V"], ["", *["0:02:00"] * 4, "t"], ["", *["?????"] * 4]]
+    signal = read(write(rows, delimiter="\t"))["signal"]
+    assert_allclose(signal.values.reshape(8, n_blocks, 20)[:, -1], VALUES + n_blocks - 1)
+
+
+def test_a_third_header_row_is_no_curve(read_text):
+    headers = [["type", *400 + STEPS], ["d", *"c" * 20], ["class", *[""] * 20]]
+    assert_allclose(
+        read_text([*headers, *zip("abababab", *VALUES.T, strict=True)])["signal"], VALUES
+    )
+
+
+def test_a_mostly_blank_column_gives_ids_only_with_its_neighbour(read_text):
+    provinces, lands = ["", "", "", *"abcde"], ["X", "Y", "Z", *"WWWWW"]
+    curves = read_text(
+        [["Province", "Land", *DAYS], *zip(provinces, lands, *VALUES.T, strict=True)]
+    )
+    assert list(curves["curve"].values[2:4]) == ["Z", "a W"]
+
+
+def test_rows_of_different_quantities_are_a_question(write):
+    rows = [[f"m{n // 2}", ("use", "solar")[n % 2], *row] for n, row in enumerate(VALUES)]
+    path = write([["id", "Parameter", *400 + STEPS], *rows])
+    with pytest.raises(InputError, match="different quantities"):
+        read(path)
+    assert_allclose(read(path, channel="solar")["signal"], VALUES[1::2])
+    assert_allclose(read(path, layout="rows")["signal"], VALUES)
+
+
+def test_the_same_spectra_on_two_sheets_are_one_channel(tmp_path):
+    table = pd.DataFrame(VALUES, columns=400 + STEPS)
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as writer:
+        table.to_excel(writer, sheet_name="spectra")
+        table.assign(pH=VALUES[:, 0] * 9).to_excel(writer, sheet_name="with lab")
+    curves = read(tmp_path / "a.xlsx", target="pH")
+    assert_allclose(curves["signal"], VALUES)
+
+
+NO_LAYOUT = {
+    "a grid for each wavelength": [["", "Temp", *range(1, 13)]]
+    + [
+        [*([nm, 22.5] if row == 0 else ["", ""]), *RNG.random(12).round(3)]
+        for nm in range(500, 530, 5)
+        for row in range(8)
+    ],
+    "records of several kinds": [
+        row
+        for register in ("E1", "B1")
+        for row in [
+            [200, "N01", "E1B1", register, "S1", "kWh", 30],
+            *([300, 20240101 + day, *RNG.random(48).round(3), "A"] for day in range(6)),
+        ]
+    ],
+    "fixed widths": [
+        [f"X{n} " + "".join(f"{RNG.integers(200):5}{RNG.choice(list('T  '))} Z" for _ in range(31))]
+        for n in range(24)
+    ],
+}
+
+
+@pytest.mark.parametrize("name", NO_LAYOUT)
+def test_a_table_with_no_one_layout_is_refused(name, read_text):
+    with pytest.raises(InputError, match="no one layout"):
+        read_text(NO_LAYOUT[name])
+
+
+@pytest.mark.parametrize("step", [datetime.timedelta(seconds=1.5), datetime.timedelta(hours=4)])
+def test_a_workbooks_elapsed_times_keep_fractions_and_days(step, tmp_path):
+    path = save(tmp_path / "a.xlsx", [["Time", *WELLS], *zip(STEPS * step, *VALUES, strict=True)])
+    if step.seconds > 60:  # Shown as a clock, which starts again each day.
+        book = openpyxl.load_workbook(path)
+        for cell in book.active["A"]:
+            cell.number_format = "h:mm:ss"
+        book.save(path)
+    assert_allclose(read(path)["time"], STEPS * step.total_seconds() / 3600)
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "A900000", "ZZ60000"])
+def test_a_far_off_cell_is_left_out(place, tmp_path, summary):
+    rows = [["Time", *WELLS], *zip(STEPS, *VALUES, strict=True)]
+    curves = read(save(tmp_path / "a.xlsx", rows, **{place: 1}))
+    assert_allclose(curves["signal"], VALUES)
+    assert place in summary(curves).dropped[0].reason
+
+
+def test_a_parquet_files_named_range_gives_the_ids(tmp_path):
+    index = pd.RangeIndex(101, 109, name="sample")
+    pd.DataFrame(VALUES, index, (400 + STEPS).astype(str)).to_parquet(tmp_path / "a")
+    assert list(read(tmp_path / "a")["curve"].values) == list(index.astype(str))
+
+
+def test_gzipped_and_zipped_tables(write, tmp_path):
+    texts = [
+        write([["nm", "Abs"], *zip(400 + STEPS, row, strict=True)]).read_bytes() for row in VALUES
+    ]
+    (tmp_path / "oak.csv.gz").write_bytes(gzip.compress(texts[0]))
+    assert_allclose(read(tmp_path / "oak.csv.gz")["signal"], VALUES[:1])
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for n, text in enumerate(texts):
+            archive.writestr(f"{'ab'[n // 4]}/{n}.csv", text)
+    curves = read(tmp_path / "all.zip", label="label")
+    assert_allclose(curves["signal"], VALUES)
+    assert "".join(curves["label"].values) == "aaaabbbb"
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(texts[0])[:-20])
+    with pytest.raises(InputError, match=r"cut\.gz.*cut off"):
+        read(tmp_path / "cut.gz")
+
+
+def test_a_later_file_settles_the_order_of_dates(write, tmp_path):
+    for name, days in (("a.csv", (1, 3, 6)), ("b.csv", (9, 14, 20))):
+        write([["date", "level"], *([f"02/{day:02}/2024", day + 0.5] for day in days)], name)
+    assert set(read(tmp_path)["time"].dt.month.values) == {2}
+
+
+def test_an_option_names_the_axis_only_where_the_file_does_not(read_text):
+    rows = [["id", *400 + STEPS], *zip(WELLS, *VALUES.T, strict=True)]
+    assert read_text(rows, axis="wavelength (nm)")["wavelength"].attrs["units"] == "nm"
+    with pytest.raises(InputError, match="converts nothing"):
+        read_text([["nm", "Abs"], *zip(400 + STEPS, VALUES[0], strict=True)], axis="cm-1")

@@ -1,0 +1,108 @@
+"""Averages, calendars, curves of unequal length, and many distinct times."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from fdacore.errors import InputError
+from fdacore.reading.api import read
+
+RNG = np.random.default_rng(0)
+
+
+def meters(offsets=(0, 0), n_days=7):
+    stamps = pd.date_range("2024-01-29", periods=48 * n_days, freq="30min")
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "meter": f"m{n}",
+                "time": stamps + pd.Timedelta(minutes=offset),
+                "kWh": RNG.random(len(stamps)),
+            }
+        )
+        for n, offset in enumerate(offsets)
+    )
+
+
+@pytest.mark.parametrize("column", ["id", "Sample"])
+def test_replicates_are_averaged(column, summary, monkeypatch):
+    monkeypatch.setattr("fdacore.reading.limits.CHUNK_VALUES", 20)
+    table = pd.DataFrame(RNG.random((9, 6)), columns=range(400, 406))
+    table.iloc[0, 2] = np.nan
+    beside = {"Sample": list("abcabcabc"), "fat": RNG.random(9), "lot": list("xyzxyzxyy")}
+    curves = read(table.assign(**beside), average=column)
+    assert_allclose(curves["signal"], table.groupby(np.array(beside["Sample"])).mean())
+    assert_allclose(curves["fat"], beside["fat"].reshape(3, 3).mean(axis=0))
+    assert list(curves["lot"].values) == ["x", "y", ""]
+    assert summary(curves).for_new_files.average == column
+
+
+def test_one_mean_day_a_meter_with_its_joined_tariff():
+    table, tariffs = meters(), pd.DataFrame({"meter": ["m1", "m0"], "tariff": ["b", "a"]})
+    curves = read(table, cut="day", average="series", join=tariffs)
+    assert_allclose(curves["signal"], table["kWh"].to_numpy().reshape(2, 7, 48).mean(axis=1))
+    assert list(curves["tariff"].values) == ["a", "b"]
+    with pytest.raises(InputError, match="'metre' is not among"):
+        read(table, cut="day", average="metre")
+
+
+def test_days_have_their_weekday_and_month():
+    curves = read(meters([0]), cut="day", label="weekday")
+    days = pd.DatetimeIndex(curves["date"].values)
+    assert list(curves["weekday"].values) == list(days.day_name())
+    assert list(curves["month"].values) == ["January"] * 3 + ["February"] * 4
+    in_rows = pd.DataFrame(curves["signal"].values[:, ::2], days, [f"{h}:00" for h in range(24)])
+    assert list(read(in_rows, cut="day")["weekday"].values) == list(days.day_name())
+
+
+def test_meters_whose_clocks_are_off_lie_on_one_grid(summary):
+    table = meters([0, 7, -14, 13.5])
+    curves = read(table, cut="day")
+    assert_allclose(curves["signal"], table["kWh"].to_numpy().reshape(-1, 48))
+    assert "at most 14 min" in summary(curves).notes[0]
+
+
+def test_runs_of_unequal_length_keep_their_axis_or_are_stretched(write, tmp_path):
+    for n in (30, 45, 80):
+        write([("secs", "watts"), *((t, 100 + 50 * t / (n - 1)) for t in range(n))], f"{n}.csv")
+    assert read(tmp_path)["signal"].count("time").values.tolist() == [30, 45, 80]
+    curves = read(tmp_path, lengths="stretch")
+    assert_allclose(curves["signal"], [100 + curves["x"] / 2] * 3)
+
+
+def test_a_long_table_is_stretched_curve_by_curve():
+    rows = [(f"s{n}", 5 * n + t, 2.5 + t / (n + 3)) for n in range(4) for t in range(n + 4)]
+    curves = read(pd.DataFrame(rows, columns=["id", "time", "y"]), lengths="stretch")
+    assert_allclose(curves["signal"], [2.5 + curves["x"] / 100] * 4)
+
+
+def test_a_short_spectrum_is_kept_on_request(write, tmp_path):
+    for name, size in (("a", 60), ("b", 60), ("c", 30)):
+        write([("nm", "Abs"), *zip(400 + np.arange(size), RNG.random(size), strict=True)], name)
+    assert read(tmp_path, lengths="keep")["signal"].count("wavelength").values.tolist() == [
+        60,
+        60,
+        30,
+    ]
+
+
+def test_many_distinct_times_move_to_a_bounded_grid(summary):
+    times = (np.arange(4) * 2.5 + RNG.uniform(0, 2, (3000, 4))).ravel()
+    ids = np.repeat(range(3000), 4)
+    curves = read(pd.DataFrame({"id": ids, "time": times, "y": ids + times}))
+    assert curves.sizes["time"] <= 400
+    assert curves["signal"].count() == len(times)
+    moved = curves["signal"] - np.arange(3000)[:, None] - curves["time"].values
+    assert np.abs(moved).max() <= 10 / 398
+    assert "moved to the nearest" in summary(curves).notes[0]
+
+
+def test_a_channel_that_some_files_lack_is_missing_there(write, tmp_path):
+    times = range(6)
+    write([("id", "t", "u", "v"), *(("a", t, t + 0.5, t * t / 4) for t in times)], "a.csv")
+    write([("id", "t", "u"), *(("b", t, t / 4) for t in times)], "b.csv")
+    write([("id", "t", "u", "v"), *(("c", t, t / 8, 0) for t in times)], "0.csv")
+    signal = read(tmp_path)["signal"]
+    assert_allclose(signal.sel(channel="v")[:, 2], [0, 1, np.nan])
+    assert_allclose(signal.sel(channel="u")[:, 2], [0.25, 2.5, 0.5])
