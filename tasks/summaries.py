@@ -5,7 +5,7 @@ from typing import Any
 
 from fdacore.errors import counted, listed
 from fdacore.results import verdict
-from fdacore.results.text import number
+from fdacore.results.text import number, spanned
 from fdacore.settings.methods import METHODS
 
 
@@ -22,11 +22,10 @@ def summary(metrics: Mapping[str, Any]) -> Iterator[str]:
         yield f"The curves were compared on {metrics['view_in_words']}."
     yield f"Recipe: {metrics['recipe']}"
     if "stability" in metrics and metrics["k"] > 1:
-        low, high = min(metrics["stability"]), max(metrics["stability"])
         what = "Stability of the clusters"
         if metrics["verdict"] == "segments":
             what = "How well the same slices come back"
-        yield f"{what}: {low:.2f} to {high:.2f} (1 is best)."
+        yield f"{what}: {spanned(metrics['stability'], '{:.2f}'.format)} (1 is best)."
         yield verdict.explained(metrics)
     if fit := metrics.get("mixture"):
         entropy = "" if fit["entropy"] is None else f", entropy {fit['entropy']:.2f}"

@@ -38,7 +38,7 @@ def smoothing(model: Fitted, channel: str | None = None) -> Sheet:
     order = rows[np.argsort(errors[rows], kind="stable")]
     plain = replace(shown.smoother, corrections=())
     for title, row in (("Typical fit", order[len(order) // 2]), ("Worst fit", order[-1])):
-        title = shown.titled(f"{title}: {shortened(found.names[row], 28)}")
+        title = shown.titled(f"{title}: {shortened(found.brief_names[row], 28)}")
         axes, values = sheet.curve_panel(title, measured), measured.values[row]
         size = 5 if n_values[row] < 40 else 3
         axes.plot(measured.x, values, "o", ms=size, color=MUTED, alpha=0.5, mew=0, label="measured")

@@ -9,6 +9,7 @@ from fdacore.figures.marks import (
     band,
     corner_note,
     legend,
+    numbered_dots,
     numbered_lines,
     thin_lines,
 )
@@ -105,8 +106,13 @@ def differences(model: Fitted) -> Sheet:
     found = findings_of(model)
     lead = found.channels[0]
     others = [own for own in (lead.compared_difference, lead.curvature_difference) if own]
-    sheet = Sheet(2 + len(others))
-    gaps = lead.measured_difference
+    sheet, gaps = Sheet(2 + len(others) + bool(lead.trait)), lead.measured_difference
+    if trait := lead.trait:
+        axes = sheet.panel(lead.titled(f"Each curve's {trait.name}"), "cluster", trait.meaning)
+        # Curves are in random order, so their numbers spread the dots evenly.
+        across = found.variable("cluster") + np.linspace(-0.3, 0.3, found.n_sampled)
+        numbered_dots(axes, np.column_stack([across, trait.values]), found.drawn)
+        axes.set_xticks([])
     _gap_panel(sheet, found, lead.titled("Gap from the mean"), gaps)
 
     axes = sheet.curve_panel(lead.titled("Variance along the axis"), gaps.means)

@@ -47,7 +47,10 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
     )
     judged = {n: fences[n] for n in found.members if fences[n].n_curves >= MIN_CURVES}
     values, odd = shown.curves.on_grid(), flagged(found, "magnitude_outlier")
-    boxed = sorted(sorted(judged, key=lambda n: -odd[found.members[n]].sum())[:SHOWN_BOXPLOTS])
+    first = sorted(judged, key=lambda n: -odd[found.members[n]].sum())
+    boxed = sorted(
+        n for n in first[:SHOWN_BOXPLOTS] if n == first[0] or odd[found.members[n]].any()
+    )
     if not ranks_order_curves(found, shown):
         boxed = []
     sheet = Sheet(1 + len(boxed))
@@ -111,4 +114,4 @@ def _boxplot(
 
 
 def _names(found: Findings, rows: Ints) -> list[str]:
-    return [shortened(found.names[row], 18) for row in rows]
+    return [shortened(found.brief_names[row], 24) for row in rows]

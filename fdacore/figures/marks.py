@@ -92,8 +92,9 @@ def numbered_dots(axes: Axes, points: Floats, members: dict[int, Ints]) -> None:
     dots(axes, points, members)
     choices = {}
     for cluster, rows in members.items():
-        own = points[rows]
-        choices[cluster] = own[np.argsort(np.hypot(*(own - np.median(own, axis=0)).T))]
+        own = points[rows][~np.isnan(points[rows]).any(axis=1)]
+        if len(own):
+            choices[cluster] = own[np.argsort(np.hypot(*(own - np.median(own, axis=0)).T))]
     _place_badges(axes, choices)
 
 

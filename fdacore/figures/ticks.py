@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, MaxNLocator
 
 from fdacore.compute.arrays import Floats
 from fdacore.figures.style import WASH
@@ -55,7 +55,9 @@ def abscissa_ticks(abscissa: Abscissa, low: float, high: float) -> tuple[Floats,
 
 
 def draw_abscissa(axes: Axes, abscissa: Abscissa, x: Floats) -> None:
-    axes.set_xticks(*abscissa_ticks(abscissa, x[0], x[-1]))
+    places, labels = abscissa_ticks(abscissa, x[0], x[-1])
+    axes.xaxis.set_major_locator(FixedLocator(places.tolist()))
+    axes.xaxis.set_major_formatter(FixedFormatter(labels))
     if x[0] < x[-1]:
         axes.set_xlim((x[-1], x[0]) if abscissa.descends else (x[0], x[-1]))
     for hole in abscissa.holes:

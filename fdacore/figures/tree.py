@@ -56,6 +56,6 @@ def dendrogram(model: Fitted) -> Sheet:
     if named:
         left, bottom, width, height = axes.get_position().bounds
         axes.set_position((left, bottom + 0.22, width, height - 0.22))
-        labels = [shortened(found.names[leaf], 24) for leaf in leaves]
+        labels = [shortened(found.brief_names[leaf], 24) for leaf in leaves]
         axes.set_xticks(range(n), labels, rotation=90, **lettering(7.5, MUTED))
     return sheet

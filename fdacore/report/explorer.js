@@ -3,8 +3,8 @@
 "use strict";
 
 const data = JSON.parse(document.getElementById("curves").textContent);
-const [GAP, PAGE, MOST_LINES, MOST_BANDS] = [255, 50, 60, 6];
-const MARGIN = { left: 58, right: 20, top: 24, bottom: 40 };
+const [GAP, PAGE, MOST_LINES, MOST_BANDS] = [255, 50, 40, 6];
+const MARGIN = { left: 58, right: 20, top: 8, bottom: 40 };
 const part = (name) => document.getElementById(`explorer-${name}`);
 const clusters = new Map(data.clusters.map((cluster, place) => [cluster.number, { ...cluster, place }]));
 const everyCurve = data.names.map((_, curve) => curve);
@@ -66,7 +66,7 @@ function render() {
   part("more").hidden = matches.length <= listed;
   for (const button of part("clusters").children) button.ariaPressed = button.value === String(cluster ?? "") && unit === null;
   part("about").replaceChildren(...(curve === null ? [] : about(curve)));
-  const plots = data.channels.map(() => element("div", {}));
+  const plots = data.channels.map(({ label }) => element("div", {}, element("bdi", { class: "title" }, label)));
   part("plots").replaceChildren(...plots);
   plots.forEach((plot, channel) => plot.append(draw(channel, plot.clientWidth)));
 }
@@ -118,7 +118,7 @@ function draw(place, width) {
     return { curve, y: unpack(packed), x: data.sparse ? unpack(packed.slice(3)) : channel.x };
   });
   const owners = [...new Set(shown.map((curve) => data.cluster[curve]))].filter((number) => number >= 0);
-  const bands = (owners.length > MOST_BANDS ? [] : owners).map((number) => {
+  const bands = owners.map((number) => {
     const { place, fill } = clusters.get(number);
     return { fill, rows: channel.bands[place].map(unpack) };
   });
@@ -145,11 +145,10 @@ function draw(place, width) {
   }
   for (const [x, label] of channel.ticks) add("text", { x: across(x), y: bottom + 16, "text-anchor": "middle" }, label);
   add("text", { x: (left + right) / 2, y: height - 6, "text-anchor": "middle" }, channel.xLabel);
-  add("text", { x: 0, y: 13, class: "title" }, channel.label);
   for (const { fill, rows: [under, median, over] } of bands) {
     const x = channel.bandX;
     const strip = (i) => `M${point(x[i - 1], under[i - 1])}L${point(x[i], under[i])} ${point(x[i], over[i])} ${point(x[i - 1], over[i - 1])}z`;
-    add("path", { d: x.map((_, i) => (isNaN(median[i] + median[i - 1]) ? "" : strip(i))).join(""), fill, class: "band" });
+    if (bands.length <= MOST_BANDS) add("path", { d: x.map((_, i) => (isNaN(median[i] + median[i - 1]) ? "" : strip(i))).join(""), fill, class: "band" });
     add("path", { d: path(x, median), stroke: fill, class: data.sparse ? "median estimate" : "median" });
   }
   for (const { curve, x, y } of lines) {

@@ -67,4 +67,6 @@ def versions() -> dict[str, str]:
 def _typed(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(value)
+    if "\n" in str(value):
+        return f"a text of {len(str(value).splitlines())} lines"
     return f"{value:.4g}" if isinstance(value, float) else str(value)

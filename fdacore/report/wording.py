@@ -12,13 +12,15 @@ from fdacore.results.verdict import DOUBTFUL, STABLE
 
 _SURE = 0.8
 _NAMED_TARGETS = 3
+_AGREEMENT = ((0.8, "closely"), (0.3, "in part"), (0.05, "weakly"), (-np.inf, "hardly at all"))
 
 
 def curves(found: Findings) -> str:
     """For curves that were read from no file."""
     x, abscissa = found.channels[0].measured.x, found.channels[0].measured.abscissa
     first, last = (abscissa.words(place) for place in (x[0], x[-1]))
-    return f"{counted(len(found.assigned), 'curve')} on {len(x):,} points, from {first} to {last}."
+    points = "" if found.is_sparse else f" on {len(x):,} points"
+    return f"{counted(len(found.assigned), 'curve')}{points}, from {first} to {last}."
 
 
 def sizes(found: Findings) -> str:
@@ -44,13 +46,25 @@ def where(found: Findings) -> list[str]:
     top, bottom = _extremes(gaps)
     units = f" {gaps.means.units}".rstrip()
     what = "estimated means" if found.is_sparse else "measured values"
-    within = f" of {shortened(channel.name, 60)}" if channel.short_name else ""
     lead = "along much of the axis, and most" if gaps.strong.mean() > 0.6 else "most"
     sentences = [
-        f"The {what}{within} differ {lead} near {gaps.place}, where cluster {top} is highest"
+        f"the {what} differ {lead} near {gaps.place}, where cluster {top} is highest"
         f" (mean {high}{units}) and cluster {bottom} lowest ({low}{units}); the clusters explain"
-        f" {_explained(gaps)} of the variance there."
+        f" {percent(gaps.peak_share)} of the variance there."
     ]
+    if trait := channel.trait:
+        order = sorted(trait.medians, key=trait.medians.__getitem__)
+        low, high = numbers_apart(trait.medians[order[0]], trait.medians[order[-1]])
+        if trait.name == "timing":
+            low, high = (gaps.means.abscissa.words(trait.medians[order[end]]) for end in (0, -1))
+        lead = f"the clusters differ more in {trait.name} ({trait.meaning}) than at any one place"
+        sentences = [
+            f"{lead}: from a median of {low} in cluster {order[0]}"
+            f" to {high} in cluster {order[-1]}.",
+            sentences[0][0].upper() + sentences[0][1:],
+        ]
+    first = f'In the channel "{channel.short_name}", ' * bool(channel.short_name) + sentences[0]
+    sentences[0] = first[0].upper() + first[1:]
     for other, note in (
         (channel.compared_difference, "which was compared"),
         (channel.curvature_difference, "which brings out narrow peaks"),
@@ -59,7 +73,7 @@ def where(found: Findings) -> list[str]:
             top, bottom = _extremes(other)
             sentences.append(
                 f"In {other.means.quantity}, {note}, they differ most near {other.place}"
-                f" ({_explained(other)}): cluster {top} is highest, and cluster {bottom} lowest."
+                f" ({percent(other.peak_share)}): cluster {top} is highest, and {bottom} lowest."
             )
     return sentences
 
@@ -69,7 +83,7 @@ def known(found: Findings) -> list[str]:
     metrics, sentences = found.metrics, []
     if "ari" in metrics:
         ari = metrics["ari"]
-        how = "closely" if ari >= 0.8 else "in part" if ari >= 0.2 else "hardly at all"
+        how = next(words for least, words in _AGREEMENT if ari >= least)
         sentences.append(
             f"The clusters match your labels {how}: {percent(metrics['purity'])} of the curves"
             f" carry their cluster's commonest label (ARI {ari:.2f}, where 0 is chance and 1 is"
@@ -124,7 +138,3 @@ def _extremes(gaps: Difference) -> tuple[int, int]:
     """The highest and the lowest cluster at the peak."""
     means = gaps.means.values[:, gaps.peak]
     return int(gaps.clusters[np.nanargmax(means)]), int(gaps.clusters[np.nanargmin(means)])
-
-
-def _explained(gaps: Difference) -> str:
-    return percent(gaps.between[gaps.peak] / (gaps.total[gaps.peak] or 1))

@@ -22,10 +22,10 @@ _FLAG_WORDS = np.array(
 )
 
 
-def assignments(result: xr.Dataset, model: Model | None = None) -> pd.DataFrame:
-    """From a result, or a chunk of one. With the model, `reason` explains the flags too."""
+def assignments(result: xr.Dataset, model: Model) -> pd.DataFrame:
+    """From a result, or a chunk of one."""
     reasons = np.array(PROBLEMS, dtype=object)[result["problem"].to_numpy()]
-    if model and "deviation" in result:
+    if "deviation" in result:
         rows = np.flatnonzero(result["deviation_channel"].to_numpy() >= 0)
         reasons[rows] = _deviations(result[_DEVIATION].isel(curve=rows), model.smooth)
     return pd.DataFrame(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.ndimage import gaussian_filter1d
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.results.abscissa import Abscissa
@@ -84,7 +85,7 @@ def variance_parts(centres: xr.Dataset) -> tuple[Floats, Floats, Floats]:
     """
     mean, variance, count = (centres[name].to_numpy() for name in ("mean", "variance", "n"))
     if centres.attrs["estimated"]:  # A single point has too few visits to weigh the clusters by.
-        count = count.sum(axis=-1, keepdims=True)
+        count = gaussian_filter1d(count.astype(float), count.shape[-1] / 20) + 1e-9
     return analysis_of_variance(mean, variance, count)
 
 

@@ -1,5 +1,6 @@
 """One channel of the sampled curves: as measured, as compared, and where its clusters differ."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +11,8 @@ from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.results.abscissa import Abscissa
 from fdacore.results.centres import variance_parts
 from fdacore.results.moments import Moments, analysis_of_variance
-from fdacore.results.text import shortened_apart, with_units
+from fdacore.results.text import CHANNEL_LETTERS, shortened_apart, with_units
+from fdacore.results.traits import Trait, strongest_trait
 from fdacore.settings.tree import Recipe
 from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.functions import Smoothed
@@ -21,9 +23,10 @@ from fdacore.steps.view import ViewStep
 
 # Below this share of the variance, a difference in a derivative is not worth a look.
 _NOTABLE = 0.1
-_NAME_LETTERS = 30
+# Above this share, a difference is a fair account of the clusters.
+_TELLING = 0.4
 _VIEW_QUANTITIES = {
-    "centered": "value less the curve's mean",
+    "centered": "centred value",
     "standardized": "standardised value",
     "d1": "slope",
     "d2": "curvature",
@@ -68,6 +71,10 @@ class Difference:
         return int(np.nan_to_num(self.between, nan=-1).argmax())
 
     @property
+    def peak_share(self) -> float:
+        return float(self.between[self.peak] / (self.total[self.peak] or 1))
+
+    @property
     def place(self) -> str:
         """The peak in words."""
         return self.means.abscissa.words(self.means.x[self.peak])
@@ -94,7 +101,7 @@ class Channel:
     @property
     def short_name(self) -> str:
         """Empty for a lone channel."""
-        names = shortened_apart(self._names, _NAME_LETTERS)
+        names = shortened_apart(self._names, CHANNEL_LETTERS)
         return names[self.index] if len(names) > 1 else ""
 
     def titled(self, title: str) -> str:
@@ -118,7 +125,7 @@ class Channel:
             self.signal.to_numpy()[:, self.index],
             Abscissa.of(axis, holes),
             self.name if self.short_name else about.get("long_name", "value"),
-            about.get("units", ""),
+            about.get("units", "") or self._own_units,
         )
 
     @cached_property
@@ -170,6 +177,22 @@ class Channel:
         # A spline's curvature is least sure at its ends.
         inside = 0.05 < found.peak / len(found.total) < 0.95
         return found if inside and found.share >= _NOTABLE else None
+
+    @cached_property
+    def trait(self) -> Trait | None:
+        """What tells the clusters apart if their means do not, as with curves out of phase."""
+        gaps = self.measured_difference
+        if self.compared or self.centres.attrs["estimated"] or gaps.share > _TELLING:
+            return None
+        clusters = self.sample.data["cluster"].to_numpy()
+        trait = strongest_trait(self.measured.x, self.measured.values, clusters)
+        return trait if trait and trait.share > max(gaps.peak_share, _TELLING) else None
+
+    @property
+    def _own_units(self) -> str:
+        """Of one channel among several, unless its name gives them."""
+        units = json.loads(self.signal.attrs.get("channel_units", "{}")).get(self.name, "")
+        return "" if self.name.endswith((")", "]")) or units in self.name else str(units)
 
     @property
     def _names(self) -> tuple[str, ...]:

@@ -53,8 +53,12 @@ class Findings:
     @cached_property
     def names(self) -> list[str]:
         """Of the kept curves."""
-        ids = pd.Series(self.kept["id"].to_numpy()).astype(str)
-        return curve_names(ids, self.columns, self.kept["curve"].to_numpy())
+        return self._names(captions=True)
+
+    @cached_property
+    def brief_names(self) -> list[str]:
+        """For figures, which have no space for the columns' names."""
+        return self._names(captions=False)
 
     @cached_property
     def listing(self) -> pd.DataFrame:
@@ -136,6 +140,10 @@ class Findings:
         if name not in names:
             raise InputError(f"There is no channel {name!r}; the channels are {', '.join(names)}.")
         return self._channel(names.index(name))
+
+    def _names(self, captions: bool) -> list[str]:
+        ids = pd.Series(self.kept["id"].to_numpy()).astype(str)
+        return curve_names(ids, self.columns, self.kept["curve"].to_numpy(), captions)
 
     def _channel(self, index: int) -> Channel:
         signal = self.signal[: self.n_sampled]

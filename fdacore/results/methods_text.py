@@ -8,7 +8,7 @@ from typing import Any
 from fdacore.errors import counted
 from fdacore.results.findings import Findings
 from fdacore.results.references import METHOD_TERMS, REFERENCES, VIEW_TERMS
-from fdacore.results.text import joined, number, percent
+from fdacore.results.text import joined, number, percent, spanned
 from fdacore.settings.methods import METHODS
 from fdacore.settings.views import INDEX_VIEWS, describe_view
 
@@ -41,7 +41,7 @@ def _data(found: Findings) -> Iterator[str]:
         yield f"We excluded {counted(unusable, 'further curve')} that could not be fitted."
     if cut := model.reading.cut:
         yield f"The series had been cut into one curve a {cut}."
-    if column := getattr(model.reading, "average", None):
+    if column := model.reading.average:
         yield f"Curves with the same {column} had been averaged."
     if ranges := model.choice.recipe.smoothing.intervals:
         kept = joined([f"{low:g} to {high:g}" for low, high in ranges])
@@ -106,11 +106,9 @@ def _assessment(found: Findings) -> Iterator[str]:
             f"The log-likelihood was {mixture['log_likelihood']:.1f}, BIC {mixture['bic']:.1f}"
             f" and relative entropy {mixture['entropy']:.2f}."
         )
-    yield (
-        "Cluster-wise stability under subsampling (mean Jaccard index; Hennig, 2007) ranged from"
-        f" {min(metrics['stability']):.2f} to {max(metrics['stability']):.2f}."
-    )
-    shares = sorted(metrics["explained_variance"].values())
-    explained = " to ".join(dict.fromkeys(map(percent, (shares[0], shares[-1]))))
+    jaccard = spanned(metrics["stability"], "{:.2f}".format)
+    yield f"Cluster-wise stability under subsampling (Hennig, 2007) was {jaccard} (mean Jaccard)."
+    shares = list(metrics["explained_variance"].values())
+    explained = spanned(shares, percent)
     by_channel = ", by channel" * (len(shares) > 1)
     yield f"The clusters explained {explained} of the variance of the measured values{by_channel}."

@@ -31,7 +31,7 @@ class Moments:
 
 
 def analysis_of_variance(
-    mean: Floats, variance: Floats, count: Ints
+    mean: Floats, variance: Floats, count: Ints | Floats
 ) -> tuple[Floats, Floats, Floats]:
     """From rows of clusters: the mean of all, and the variance between and within the clusters."""
     weights = np.where(np.isnan(mean), 0, count)

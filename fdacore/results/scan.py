@@ -22,6 +22,7 @@ SHOWN_CURVES = 5000
 _LEAST_MEMBERS = 20
 _UNUSUAL_CURVES = 1000
 _UNUSUAL_VALUES = 4_000_000
+_UNUSUAL_PARTS = 4
 _NAMED_UNUSABLE = 20
 
 
@@ -42,7 +43,9 @@ class Scan:
         self._moments.add(values, chunk["cluster"].to_numpy())
         trained = np.isin(chunk["curve"].to_numpy(), self._rows)
         self._training.append(chunk if trained.all() else chunk.isel(curve=trained))
-        self._unusual = [_most_unusual(joined_curves([*self._unusual, _most_unusual(chunk)]))]
+        self._unusual.append(_most_unusual(chunk))
+        if len(self._unusual) > _UNUSUAL_PARTS:
+            self._unusual = [_most_unusual(joined_curves(self._unusual))]
 
     def findings(self, assigned: pd.DataFrame) -> Findings:
         assert self._moments is not None
@@ -55,7 +58,8 @@ class Scan:
 
         early = pd.Series(clusters).groupby(clusters).cumcount().to_numpy() < _LEAST_MEMBERS
         early[:SHOWN_CURVES] = True
-        sample, unusual = training.isel(curve=early & (clusters >= 0)), self._unusual[0]
+        sample = training.isel(curve=early & (clusters >= 0))
+        unusual = _most_unusual(joined_curves(self._unusual))
         guide = metrics.get("guide", {})
         named = [*guide.get("to_name", ()), *(one["row"] for one in guide.get("doubtful", ()))]
         others = joined_curves([unusual, training.sel(curve=np.array(named, int))])

@@ -3,19 +3,35 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    safe = table.copy(deep=False)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = _as_text(table[name])
-    safe.columns = _as_text(table.columns.to_series()).tolist()
-    # With this line end, a carriage return inside a cell is quoted too.
-    return safe.to_csv(index=False, header=header, lineterminator="\r\n").encode()
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it.
+
+    The rest is as `DataFrame.to_csv` writes it, which takes several times as long.
+    """
+    cells = [_cells(column) for _, column in table.items()]
+    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()
+    names = [",".join(_cells(table.columns.to_series()).to_pylist())] * header
+    return "\r\n".join([*names, *rows, ""]).encode()
 
 
-def _as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
-    text = cells.astype("str")
-    formula = text.str.match(r"\s*[=+\-@]|[\t\r]") & ~text.str.fullmatch(r"[+-]?\d*\.?\d+")
-    return text.mask(formula, "'" + text)
+def _cells(column: "pd.Series[Any]") -> pa.Array:
+    if column.dtype.kind in "iuf":
+        text = pa.array(column, from_pandas=True).cast(pa.string())
+        if column.dtype.kind == "f":  # So that a reader finds the same type again.
+            whole = pc.match_substring_regex(text, r"^-?\d+$")
+            text = pc.if_else(whole, pc.binary_join_element_wise(text, ".0", ""), text)
+        return text
+    text = pa.array(column.astype("string[pyarrow]")).cast(pa.string())
+    formula = pc.match_substring_regex(text, r"^([\s\pZ]*[=+\-@]|[\t\r])")
+    if pc.any(formula).as_py():
+        formula = pc.and_not(formula, pc.match_substring_regex(text, r"^[+-]?\d*\.?\d+$"))
+        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    special = pc.match_substring_regex(text, r'[",\r\n]')
+    if pc.any(special).as_py():
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(special, quoted, text)
+    return text

@@ -1,8 +1,9 @@
 """Numbers and names as people read them. This module imports nothing heavy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+CHANNEL_LETTERS = 30
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -40,6 +41,11 @@ def power_of_ten(exponent: int) -> str:
 def joined(words: Sequence[str]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def spanned(values: Sequence[float], written: Callable[[float], str]) -> str:
+    """`1 to 5`, or `1` if both ends read the same."""
+    return " to ".join(dict.fromkeys([written(min(values)), written(max(values))]))
 
 
 def with_units(name: str, units: str) -> str:

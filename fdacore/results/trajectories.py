@@ -10,6 +10,7 @@ from fdacore.compute.arrays import Bools, Floats, Ints
 
 # Standard deviations of the Gaussian kernel, as shares of the span of the visits.
 _BANDWIDTHS = np.geomspace(0.015, 0.5, 9)
+_LEAST_VISITS = 15
 _BAND_VISITS = 5000
 _EDGE_VISITS = 3
 _WIDEST_GAP = 0.2
@@ -27,19 +28,24 @@ def trajectory(times: Floats, values: Floats, grid: Floats, levels: tuple[float,
     seen = counts > 0
     x, weights = grid[seen], counts[seen]
     means = np.bincount(nearest, values, len(grid))[seen] / weights
-    widths = _BANDWIDTHS * (np.ptp(x) or 1)
-    errors = [_left_out_error(x, means, weights, width) for width in widths]
-    width = widths[np.argmin(errors)]
+    # The kernel widens where visits are few, so that no single curve bends the line.
+    distances = abs(grid[:, None] - x)
+    by_distance = np.argsort(distances, axis=1, kind="stable")
+    enough = weights[by_distance].cumsum(axis=1) >= min(_LEAST_VISITS, len(times) / 3)
+    reach = np.sort(distances, axis=1)[np.arange(len(grid)), enough.argmax(axis=1)]
+    widths = np.maximum(_BANDWIDTHS[:, None] * (np.ptp(x) or 1), reach)
+    width = widths[np.argmin([_left_out_error(x, means, weights, own[seen]) for own in widths])]
     mean = _local_linear(grid, x, means, _kernel(grid, x, width) * weights)
 
     # Quantiles are noisier than means, so they get a wider kernel.
     residuals, places = (values - mean[nearest])[:_BAND_VISITS], nearest[:_BAND_VISITS]
     order = np.argsort(residuals, kind="stable")
-    near = _kernel(grid, grid, max(2 * width, widths[4]))[:, places[order]] + 1e-300
+    near = _kernel(grid, grid, np.maximum(1.5 * width, widths[3]))[:, places[order]] + 1e-300
     near /= near.sum(axis=1, keepdims=True)
     below = near.cumsum(axis=1)
     offsets = [residuals[order][(below >= level).argmax(axis=1)] for level in levels]
-    rows = [mean, near @ residuals[order] ** 2, *(mean + offsets)]
+    mean, *band = np.clip([mean, *(mean + offsets)], values.min(), values.max())
+    rows = [mean, near @ residuals[order] ** 2, *band]
     return np.where(_reached(grid, np.sort(grid[nearest])), rows, np.nan)
 
 
@@ -47,8 +53,9 @@ def nearest_points(grid: Floats, times: Floats) -> Ints:
     return np.searchsorted((grid[1:] + grid[:-1]) / 2, times)
 
 
-def _kernel(at: Floats, x: Floats, width: float) -> Floats:
-    return np.asarray(np.exp(-0.5 * ((at[:, None] - x) / width) ** 2))
+def _kernel(at: Floats, x: Floats, width: Floats) -> Floats:
+    """A row of weights for each place of `at`, which has a width of its own."""
+    return np.asarray(np.exp(-0.5 * ((at[:, None] - x) / width[:, None]) ** 2))
 
 
 def _local_linear(at: Floats, x: Floats, y: Floats, weights: Floats) -> Floats:
@@ -63,7 +70,7 @@ def _local_linear(at: Floats, x: Floats, y: Floats, weights: Floats) -> Floats:
     return np.asarray(level + slope * (at - middle))
 
 
-def _left_out_error(x: Floats, y: Floats, counts: Ints, width: float) -> float:
+def _left_out_error(x: Floats, y: Floats, counts: Ints, width: Floats) -> float:
     """Leave-one-out cross-validation over the places."""
     weights = _kernel(x, x, width) * counts
     np.fill_diagonal(weights, 0)

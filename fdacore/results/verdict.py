@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from fdacore.errors import counted, listed
-from fdacore.results.text import joined, number, percent, shortened
+from fdacore.results.text import (
+    CHANNEL_LETTERS,
+    joined,
+    number,
+    percent,
+    shortened,
+    shortened_apart,
+    spanned,
+)
 
 Metrics = Mapping[str, Any]
 
@@ -47,23 +55,22 @@ def stability_word(metrics: Metrics, stability: float) -> str:
 def explained(metrics: Metrics) -> str:
     """How much of the measured variance lies between the clusters, and in which channels."""
     shares = sorted(metrics["explained_variance"].items(), key=lambda pair: -pair[1])
+    lead = "Over the whole axis, the clusters explain"
     if len(shares) == 1:
-        return f"The clusters explain {percent(shares[0][1])} of the measured values' variance."
-    named = [f"{percent(share)} in {shortened(name, 60)}" for name, share in shares]
+        return f"{lead} {percent(shares[0][1])} of the measured variance."
+    names = shortened_apart([name for name, _ in shares], CHANNEL_LETTERS)
+    named = [f"{percent(share)} in {name}" for name, (_, share) in zip(names, shares, strict=True)]
     if len(rest := shares[_NAMED_CHANNELS:]) > 1:
         named[_NAMED_CHANNELS:] = [f"at most {percent(rest[0][1])} in the other {len(rest)}"]
-    return f"By channel, the clusters explain this much of the measured variance: {joined(named)}."
+    return f"{lead} this much of the measured variance: {joined(named)}."
 
 
 def cautions(metrics: Metrics) -> list[str]:
     """What was left out or is thin, in sentences."""
     sentences = []
     if visits := metrics.get("visits"):
-        spread = f"{visits['fewest']:,} to " * (visits["fewest"] < visits["most"])
-        sentences.append(
-            f"A curve has {spread}{counted(visits['most'], 'visit')}"
-            f" (median {number(visits['median'])})."
-        )
+        spread = spanned([visits["fewest"], visits["most"]], number)
+        sentences.append(f"Each curve has {spread} visits (median {number(visits['median'])}).")
     if left_out := metrics.get("channels_left_out"):
         sentences.append(f"Channels left out, since too few curves have them: {listed(left_out)}.")
     if count := sum(metrics["unusable"].values()):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import xarray as xr
 from sklearn.base import clone
 
 import fdacore
@@ -13,6 +14,7 @@ from fdacore.report.run import run_report
 from fdacore.results import findings, scan
 from fdacore.results.metrics import describe_fit
 from fdacore.settings.choice import Candidate
+from fdacore.tasks.summaries import summary
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -65,7 +67,9 @@ def test_sparse_and_unusable_curves_are_explained(curves):
     sparse[0] = np.nan
     text = report_words(fdacore.CurveClusterer(2, view="raw", method="kmeans").fit(sparse))
     assert "The curves are sparse" in text
-    assert "1 curve could not be used" in text
+    assert " in 59 curves" in text or " of 59 curves" in text
+    assert "1 curve could not be used (cluster -1): s0." in text
+    assert re.search(r"Each curve has \d+ to \d+ visits", text)
 
 
 def test_a_sample_is_called_one_and_counts_stay_whole(model, curves, monkeypatch):
@@ -80,3 +84,31 @@ def test_pictures_shrink_to_fit_the_page(model):
     panels = pictures.pictures({"all": figures.clusters(model)}, 20_000)["all"]
     assert len(panels) == 2
     assert 5_000 < sum(len(panel.webp) for panel in panels) <= 20_000
+
+
+@pytest.mark.parametrize("verdict", ["groups", "segments"])
+def test_the_words_follow_the_verdict(model, verdict):
+    found = findings.findings_of(model)
+    metrics = {**found.metrics, "verdict": verdict, "stability": [1.0, 1.0], "silhouette": 0.9}
+    page = report_words(replace(found, metrics=metrics))
+    terminal = list(summary(metrics | {"read": [], "out": "", "earlier_result": None}))
+    assert terminal[0].startswith(f"2 {verdict} ")
+    assert f"fdacore report 2 {verdict} " in page
+    claims = re.search(r"\bstable\b|apart|distinct groups, not", " ".join([page, *terminal]))
+    assert bool(claims) == (verdict == "groups")
+
+
+def test_the_opening_gives_labels_and_targets(page):
+    opening = words(page.read_text(encoding="utf-8").split("<figure>")[0])
+    assert "match your labels closely" in opening
+    assert re.search(r"Mean \$fat_\$ runs from 0\.\d+ in cluster 0 to 10\.\d in cluster 1", opening)
+
+
+def test_a_page_of_many_long_texts_stays_under_5_mb():
+    random = np.random.default_rng(0)
+    notes = {f"c{n}": ("curve", [f"{row} " + "油" * 200 for row in range(1500)]) for n in range(25)}
+    curves = xr.DataArray(random.normal(size=(1500, 12)), notes, ("curve", "x"))
+    found = findings.findings_of(fdacore.CurveClusterer(2, view="raw", method="kmeans").fit(curves))
+    page = run_report(found).html
+    assert len(page) < 5_000_000
+    assert re.search(r"This page holds \d+ of the 1,500 curves", page.decode())

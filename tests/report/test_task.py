@@ -3,6 +3,9 @@ import json
 import re
 import shlex
 
+import pandas as pd
+
+import fdacore
 from fdacore.deployments.cli import main
 from fdacore.flows.run import run_flow
 from fdacore.settings.options import make_settings
@@ -19,6 +22,10 @@ def test_a_run_writes_a_cached_report_whose_command_repeats_it(
     assert file_hash(source) in page
     assert "s0-" in page
     assert str(tmp_path) not in page
+    model = fdacore.CurveClusterer(2, view="raw", method="kmeans").fit(fdacore.read(source))
+    for name in ("centres", "clusters", "assignments"):
+        table = pd.read_csv(tmp_path / "first" / f"{name}.csv", keep_default_na=False)
+        pd.testing.assert_frame_equal(table, getattr(model, f"{name}_"), check_dtype=False)
 
     command = html.unescape(re.search(r'<pre id="command">(.*)</pre>', page)[1])
     monkeypatch.chdir(source.parent)

@@ -1,0 +1,199 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy.spatial.distance import cdist
+
+import fdacore
+from fdacore.compute import sampling
+from fdacore.results.centres import quantiles
+from fdacore.results.envelope import envelope
+from fdacore.results.moments import Moments
+from fdacore.results.spreadsheet import csv_bytes
+from fdacore.results.text import number, numbers_apart, shortened_apart
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def fit(curves, k=2, **options):
+    return fdacore.CurveClusterer(k, view="raw", method="kmeans", options=options).fit(curves)
+
+
+def long_table(curves, labels):
+    table = curves.assign_coords(cluster=("curve", labels)).to_dataframe("value").reset_index()
+    return table[table["cluster"] >= 0]
+
+
+def test_centres_are_those_of_the_measured_values(curves):
+    random = np.random.default_rng(0)
+    two = xr.concat([curves, 1e6 + curves**2], "channel").assign_coords(channel=["a", "b"])
+    two = two.where(random.random(two.shape) > 0.05).transpose("curve", ...)
+    two[7] = np.nan
+    model = fit(two, baseline=True)
+    table = long_table(two, model.labels_)
+    values = table.groupby(["cluster", "channel", "wavelength"])["value"]
+    expected = values.agg(["mean", "median"])
+    expected = expected.assign(
+        low=values.quantile(0.1), high=values.quantile(0.9), n=values.count()
+    )
+    pd.testing.assert_frame_equal(
+        model.centres_, expected.reset_index(), check_dtype=False, rtol=1e-12
+    )
+    assert model.cluster_centers_.dims == ("cluster", "channel", "wavelength")
+    np.testing.assert_allclose(model.cluster_centers_.values.ravel(), expected["mean"])
+
+    overall = table.groupby(["channel", "wavelength"])["value"].transform("mean")
+    squares = table.assign(
+        within=(table["value"] - values.transform("mean")) ** 2,
+        total=(table["value"] - overall) ** 2,
+    ).groupby("channel")
+    explained = 1 - squares["within"].sum() / squares["total"].sum()
+    assert model.metrics_["explained_variance"] == pytest.approx(explained.to_dict(), abs=1e-4)
+
+
+def test_means_and_flagged_curves_cover_more_than_the_sample(curves, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_CURVES", 30)
+    monkeypatch.setattr(sampling, "CHUNK_CURVES", 7)
+    model = fit(curves)
+    means = curves.groupby(xr.DataArray(model.labels_, dims="curve", name="cluster")).mean()
+    np.testing.assert_allclose(model.cluster_centers_, means)
+    assert model.cluster_centers_.attrs["units"] == "AU"
+    kept = set(model.findings_.kept["curve"].values)
+    assert set(np.flatnonzero(model.assignments_["flags"] != "")) <= kept
+    row = max(set(range(60)) - kept)
+    line = fdacore.figures.curve(model, f"s{row}").axes[0].collections[-1].get_segments()[0]
+    np.testing.assert_array_equal(line[:, 1], curves[row])
+
+
+def test_centres_keep_to_the_ranges_and_to_dates(curves):
+    kept = fit(curves, range=["500:540", "600:700"]).cluster_centers_["wavelength"]
+    assert kept.values.tolist() == [*range(500, 541, 4), *range(600, 701, 4)]
+    hours = pd.date_range("2024-03-01 00:10", periods=51, freq="h")
+    dated = fit(pd.DataFrame(curves.values, columns=hours))
+    assert dated.centres_["time"][:51].tolist() == hours.tolist()
+
+
+def test_medoids_and_the_table_of_clusters(model, curves):
+    features, table = model.result_["coordinates"].values, model.clusters_
+    for cluster, medoid in enumerate(model.medoids_):
+        rows = np.flatnonzero(model.labels_ == cluster)
+        best = rows[cdist(features[rows], features[rows]).sum(axis=1).argmin()]
+        assert medoid == curves["curve"].values[best] == table["medoid"][cluster]
+        assert table["medoid_row"][cluster] == best + 1
+        assert table["mean_$fat_$"][cluster] == pytest.approx(curves["$fat_$"][rows].mean().item())
+    assert table["size"].tolist() == [40, 20]
+    assert table["share"].tolist() == pytest.approx([2 / 3, 1 / 3])
+
+
+def test_sparse_centres_are_unshrunk_and_end_with_their_visits():
+    random, times = np.random.default_rng(0), np.arange(0, 10.01, 0.025)
+    group = np.arange(400) % 2
+    truth = np.array([10 + times, 30 + 3 * np.sin(times)])
+    values = truth[group] + random.normal(0, 1, (400, 1)) + random.normal(0, 0.5, (400, 401))
+    seen = (random.random(values.shape) < 0.015) & (times <= np.where(group, 5, 10)[:, None])
+    model = fit(pd.DataFrame(np.where(seen, values, np.nan), columns=times))
+    for cluster, own in model.centres_.groupby("cluster"):
+        kind = round(group[model.labels_ == cluster].mean())
+        drawn = own.dropna()
+        assert drawn["x"].max() == pytest.approx(5 if kind else 10, abs=0.2)
+        assert np.abs(drawn["mean"] - np.interp(drawn["x"], times, truth[kind])).mean() < 0.2
+        assert (drawn["high"] - drawn["low"]).mean() == pytest.approx(2.56 * 1.25**0.5, rel=0.2)
+        visits = seen[model.labels_ == cluster].sum(axis=1)
+        assert own["n"].sum() == visits.sum()
+        assert model.clusters_["median_visits"][cluster] == np.median(visits)
+        assert seen[model.clusters_["medoid_row"][cluster] - 1].sum() >= np.median(visits)
+        line = fdacore.figures.overview(model).axes[0].lines[cluster]
+        assert line.get_xdata()[~np.isnan(line.get_ydata())].max() == drawn["x"].max()
+        assert line.is_dashed()
+
+
+def test_other_columns_follow_the_assignment_and_tell_repeated_ids_apart(curves):
+    wells = curves.drop_vars("$fat_$").assign_coords(
+        curve=["KT"] * 59 + ["blank"],
+        cluster=("curve", ["x"] * 60),
+        dose=("curve", np.arange(60.0) // 3),
+    )
+    model = fit(wells)
+    assert list(model.assignments_)[5:] == ["reason", "kind", "input_cluster", "dose"]
+    assert model.assignments_["dose"].dtype == int
+    assert list(model.assign(wells)) == list(model.assignments_)
+    names = dict(zip(model.findings_.kept["curve"].values, model.findings_.names, strict=True))
+    assert len(set(names.values())) == 60
+    assert names[3] == "KT · 油 · dose=1"
+    assert names[4] == "KT · <b>lean</b> · dose=1 · row 5"
+    assert names[59] == "blank"
+    assert fdacore.figures.curve(model, "KT", kind="油", dose=1).titles == [names[3]]
+    with pytest.raises(fdacore.InputError, match=r"59 curves have the id 'KT'.*dose='0'"):
+        fdacore.figures.curve(model, "KT")
+    with pytest.raises(fdacore.InputError, match="No curve has the id 'KU'"):
+        fdacore.figures.curve(model, "KU")
+
+
+def test_the_methods_paragraph_cites_what_was_used(curves):
+    model = fdacore.CurveClusterer(2, view="standardized", method="ward", n_basis=12).fit(curves)
+    text = model.metrics_["methods"]
+    assert "60 curves (51 points)" in text
+    assert "12 cubic B-splines" in text
+    assert "selected from the data" not in text
+    authors = [reference.split()[0] for reference in model.metrics_["references"]]
+    assert {"Barnes", "Hennig", "Ramsay", "Ward"} <= set(authors)
+    assert all(author in text for author in authors)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_moments_and_quantiles_match_numpy_with_gaps(seed):
+    random = np.random.default_rng(seed)
+    values, clusters = 1e8 + random.normal(size=(200, 2, 5)), random.choice([-1, 0, 4], 200)
+    values[random.random(values.shape) < 0.1 * seed] = np.nan
+    moments = Moments(np.array([0, 4]), (2, 5))
+    for rows in np.split(np.arange(200), np.sort(random.integers(0, 200, 6))):
+        moments.add(values[rows], clusters[rows])
+    own = values[clusters == 4]
+    mean, variance, count = (part[1] for part in moments.by_cluster())
+    np.testing.assert_allclose(mean, np.nanmean(own, axis=0), rtol=1e-14)
+    np.testing.assert_allclose(variance, np.nanvar(own, axis=0), rtol=1e-6)
+    np.testing.assert_array_equal(count, (~np.isnan(own)).sum(axis=0))
+    expected = np.nanquantile(own, [0, 0.1, 0.5], axis=0)
+    np.testing.assert_allclose(quantiles(own, (0, 0.1, 0.5)), expected, rtol=1e-14)
+
+
+def test_an_envelope_keeps_each_spike_near_its_place():
+    x, rows = np.arange(5000.0), np.eye(5000)[::397] * 9
+    places, few = envelope(x, rows, 200)
+    assert few.shape == (len(rows), 200)
+    assert (few.max(axis=1) == 9).all()
+    np.testing.assert_allclose(places[few.argmax(axis=1)], x[::397], atol=50)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_csv_reads_back_as_it_was(seed):
+    random = np.random.default_rng(seed)
+    text = ["a" + "".join(random.choice([*'x ,"\r\n油='], 4)) for _ in range(50)]
+    sizes = random.normal(size=50) * 10.0 ** random.integers(-20, 20, 50)
+    table = pd.DataFrame({'a,"b"': text, "size": sizes, "whole": 1.0, "count": np.arange(50)})
+    table.loc[3, "size"] = np.nan
+    again = pd.read_csv(io.BytesIO(csv_bytes(table)))
+    pd.testing.assert_frame_equal(again, table, rtol=1e-12, atol=0)
+
+
+def test_formulas_in_cells_and_names_stay_text():
+    table = pd.DataFrame({"=a": ["=1+1", " @x", "-1.5", None], "b": -1})
+    assert csv_bytes(table).split(b"\r\n")[:5] == [
+        b"'=a,b",
+        b"'=1+1,-1",
+        b"' @x,-1",
+        b"-1.5,-1",
+        b",-1",
+    ]
+
+
+def test_numbers_and_names_as_people_read_them():
+    values = (120.0, 99.96, -0.012345, 1234567.8, 0.5, 2e-9)
+    written = ["120", "100", "-0.0123", "1,234,568", "0.5", "2\N{MULTIPLICATION SIGN}10⁻⁹"]
+    assert [number(value) for value in values] == written
+    assert numbers_apart(1.00012, 1.00034) == ("1.0001", "1.0003")
+    names = ["Load [MWh] as first resolved", "Load with pumps [MWh] as first resolved"]
+    assert len(set(shortened_apart(names, 12))) == 2
+    assert len(set(shortened_apart(["a" * 20 + mark + "a" * 20 for mark in "xy"], 12))) == 2
