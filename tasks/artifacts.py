@@ -28,7 +28,9 @@ def as_plain_text(lines: Iterable[str]) -> str:
 
 def clear_artifacts() -> None:
     """Those of this run's earlier tries."""
-    own = ArtifactFilter.model_validate({"flow_run_id": {"any_": [flow_run.id]}, "key": {"exists_": True}})
+    own = ArtifactFilter.model_validate(
+        {"flow_run_id": {"any_": [flow_run.id]}, "key": {"exists_": True}}
+    )
     with get_client(sync_client=True) as client:
         for artifact in client.read_artifacts(artifact_filter=own):
             client.delete_artifact(artifact.id)

@@ -19,8 +19,12 @@ from fdacore.inbox.record import Record
 from fdacore.reading.api import open_curves
 from fdacore.reading.curves import axis_name, bare_signal
 from fdacore.reading.summary import Summary
+from fdacore.reading.units import measures_of
 from fdacore.settings.reading import Reading
 from fdacore.storage.disk import printable
+
+_LOSSES = ("cell", "value", "line end")
+"""What a curve lacks if it is left out. Whole rows and sheets are titles, totals and the like."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Grid:
     @property
     def names(self) -> dict[str, Any]:
         return dict(json.loads(self.kind))
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        names = self.names
+        return measures_of(names["signal_attrs"], names["channels"])
 
     def signal(self, values: Floats) -> xr.Dataset:
         """Values on this grid, as `bare_signal` gives them."""
@@ -113,7 +122,7 @@ def keep(
 
 def describe(record: Record, content: int, summary: Summary, n_forgotten: int = 0) -> None:
     """Note how a content was read, and make it due."""
-    left_out = [dropped.line() for dropped in summary.dropped]
+    left_out = [dropped.line() for dropped in summary.dropped if dropped.unit in _LOSSES]
     if n_forgotten:
         left_out.append(
             f"Left out {counted(n_forgotten, 'curve')}: forgotten. `fdacore forget --undo` takes"
@@ -201,7 +210,7 @@ def _restore_starts(record: Record, chunk: Chunk, periods: dict[str, Member]) ->
 def _digests(chunk: Chunk) -> Iterator[bytes]:
     """Equal for the same readings at the same places, whatever other points the axis has."""
     names = chunk.grid.names
-    units = [names[attrs].get("units", "") for attrs in ("axis_attrs", "signal_attrs")]
+    units = [names["axis_attrs"].get("units", ""), *chunk.grid.measures]
     kind = hashlib.sha256(json.dumps([names["axis"], names["channels"], units]).encode())
     for curve, observed in zip(chunk.values, ~np.isnan(chunk.values), strict=True):
         digest = kind.copy()

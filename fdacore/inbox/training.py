@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from fdacore.inbox.record import Record
 from fdacore.reading.api import Axis, InputAxis, Log, SharedAxis
 from fdacore.reading.curves import EPOCH
 from fdacore.reading.summary import Summary
+from fdacore.reading.units import differ
 from fdacore.settings.reading import Reading
 
 
@@ -28,9 +29,11 @@ class _Kept:
 
     content: int
     grid: int
-    n_curves: int
     input: InputAxis
     channels: tuple[str, ...]
+    measures: dict[str, str]
+    """What each channel measures, where the file says so."""
+    signal_attrs: dict[str, str]
 
     @property
     def channel_set(self) -> frozenset[str]:
@@ -51,7 +54,7 @@ class TrainingSet:
     def __init__(self, record: Record, reading: Reading) -> None:
         self._record, self._reading, self._log = record, reading, Log()
         every = list(_kept(record))
-        self._kept = _joinable(every)
+        self._kept = _joinable(every, reading.lengths)
         sources = {one.content: one.input.source for one in self._kept}
         self.contents = list(sources)
         query = "SELECT coalesce(sha256, '') FROM contents WHERE id = ?"
@@ -61,15 +64,16 @@ class TrainingSet:
         joined = {(one.content, one.grid) for one in self._kept}
         for one in every:
             if (one.content, one.grid) not in joined:
-                self.left_out[one.input.source] += one.n_curves
-                reason = "with an axis or channels unlike the others'"
-                self._log.drop(one.n_curves, "curve", reason, one.input.source)
-        self._shared = SharedAxis([one.input for one in self._kept], self._log)
+                self.left_out[one.input.source] += one.input.n_curves
+                reason = "with an axis, channels or units unlike the others'"
+                self._log.drop(one.input.n_curves, "curve", reason, one.input.source)
+        self._shared = SharedAxis([one.input for one in self._kept], self._log, reading.lengths)
         self._axis, self._channels = self._shared.axis, self._kept[0].channels
         self._n_curves = self._n_missing = 0
 
     def chunks(self) -> Iterator[xr.Dataset]:
         axis, kinds = self._axis, self._column_kinds()
+        about = max(self._kept, key=lambda one: len(one.measures)).signal_attrs
         for pieces in bundles(self._on_one_axis()):
             values = np.concatenate([piece.values for piece in pieces])
             self._n_curves += len(values)
@@ -77,7 +81,6 @@ class TrainingSet:
             members = [one for piece in pieces for one in piece.members]
             cells = [json.loads(one.columns) for one in members]
             columns = {name: _column(cells, name, kind) for name, kind in kinds.items()}
-            about = pieces[0].grid.names["signal_attrs"]
             signal = (("curve", "channel", axis.name), values, about)
             coords = {
                 "curve": [one.id for one in members],
@@ -87,7 +90,7 @@ class TrainingSet:
             yield xr.Dataset({"signal": signal}, coords | columns)
 
     def summary(self) -> Summary:
-        content = max(self._kept, key=lambda one: one.n_curves).content
+        content = max(self._kept, key=lambda one: one.input.n_curves).content
         text = self._record.one("SELECT summary FROM contents WHERE id = ?", content)
         largest = Summary.model_validate_json(text)
         axis = self._axis
@@ -153,19 +156,25 @@ def _kept(record: Record) -> Iterator[_Kept]:
         # Dates, and the times of many visits taken together, are no grid to interpolate on.
         is_sparse = n_readings < 0.75 * n_curves * len(channels) * len(grid.axis)
         ragged = axis.units == EPOCH or is_sparse
-        yield _Kept(content, number, n_curves, InputAxis(path, axis, ragged), channels)
+        own = InputAxis(path, axis, ragged, n_curves, int(n_readings))
+        measures = {name: unit for name, unit in zip(channels, grid.measures, strict=True) if unit}
+        yield _Kept(content, number, own, channels, measures, names["signal_attrs"])
 
 
-def _joinable(kept: list[_Kept]) -> list[_Kept]:
+def _joinable(kept: list[_Kept], lengths: str) -> list[_Kept]:
     """As many as can share an axis. Those least like the usual file are the first to go."""
-    channels = _usual(kept, "channel_set")
+    channels = _usual(kept, lambda one: one.channel_set)
     kept = [one for one in kept if one.channel_set == channels]
-    if _can_join(kept):
+    for channel in sorted(channels):
+        if stated := [one for one in kept if channel in one.measures]:
+            usual = _usual(stated, lambda one, name=channel: one.measures[name])
+            kept = [one for one in kept if not differ(one.measures.get(channel, ""), usual)]
+    if _can_join(kept, lengths):
         return kept
-    kind = _usual(kept, "kind")
+    kind = _usual(kept, lambda one: one.kind)
     own = [one for one in kept if one.kind == kind]
     ranges = [one.input.axis.values[[0, -1]] for one in own]
-    weights = [one.n_curves for one in own]
+    weights = [one.input.n_curves for one in own]
     low, high = np.quantile(ranges, 0.5, axis=0, weights=weights, method="inverted_cdf")
 
     def unlikeness(one: _Kept) -> tuple[bool, float]:
@@ -173,21 +182,23 @@ def _joinable(kept: list[_Kept]) -> list[_Kept]:
         return one.kind != kind, abs(axis[0] - low) + abs(axis[-1] - high)
 
     ranked = sorted(kept, key=unlikeness)
-    count = bisect_left(range(1, len(ranked) + 1), True, key=lambda n: not _can_join(ranked[:n]))
+    count = bisect_left(
+        range(1, len(ranked) + 1), True, key=lambda n: not _can_join(ranked[:n], lengths)
+    )
     return sorted(ranked[:count], key=lambda one: one.content)
 
 
-def _usual(kept: list[_Kept], trait: str) -> Any:
+def _usual(kept: list[_Kept], trait: Callable[..., Any]) -> Any:
     """What the most curves have."""
     curves: Counter[Any] = Counter()
     for one in kept:
-        curves[getattr(one, trait)] += one.n_curves
+        curves[trait(one)] += one.input.n_curves
     return curves.most_common(1)[0][0]
 
 
-def _can_join(kept: list[_Kept]) -> bool:
+def _can_join(kept: list[_Kept], lengths: str) -> bool:
     try:
-        SharedAxis([one.input for one in kept], Log())
+        SharedAxis([one.input for one in kept], Log(), lengths)
     except InputError:
         return False
     return True

@@ -67,7 +67,7 @@ def training_in_words(
     yield f"Trained model version {version}."
     yield f"Saved settings: {options or 'none, so all are at their defaults'}."
     if left_out:
-        yield "Left out of training, since their axis or channels are unlike the others':"
+        yield "Left out of training, since their axis, channels or units are unlike the others':"
         yield from (f"  {path}: {counted(count, 'curve')}" for path, count in left_out.items())
     yield from summary
     yield ""

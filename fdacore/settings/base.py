@@ -50,4 +50,5 @@ class Section(BaseModel):
 def _without_line_ends(value: Any) -> Any:
     if isinstance(value, list):
         return [_without_line_ends(item) for item in value]
-    return value.strip("\r\n") if isinstance(value, str) else value
+    is_one_line = isinstance(value, str) and "\n" not in value.strip()
+    return value.strip("\r\n") if is_one_line else value

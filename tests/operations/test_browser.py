@@ -131,5 +131,9 @@ def test_log_in_retry_a_run_and_see_its_cached_steps_and_figure(
     expect(page.locator("pre").first).to_contain_text(file.name)
     page.screenshot(path=tmp_path / "summary.png")
     shown = served.post("artifacts/filter", artifacts={"flow_run_id": {"any_": [run]}})
-    assert sorted(filter(None, (artifact["key"] for artifact in shown))) == ["clusters", "figure", "summary"]
+    assert sorted(filter(None, (artifact["key"] for artifact in shown))) == [
+        "clusters",
+        "figure",
+        "summary",
+    ]
     assert not outside

@@ -11,7 +11,9 @@ from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
 
 import fdacore
+from fdacore.deployments.cli import main
 from fdacore.inbox import collecting, kept, watching
+from fdacore.reading.formats import netcdf, worker
 
 
 def failures_in_the_ui(name):
@@ -289,3 +291,48 @@ def test_wrong_folders_are_refused_before_any_work(lab, tmp_path, capsys):
     assert lab.command("update", "--inbox", tmp_path / "absent") == 2
     errors = capsys.readouterr().err
     assert "its own --out" in errors and "Traceback" not in errors
+
+
+def test_a_file_that_hangs_its_reader_costs_one_time_limit(running_lab, monkeypatch):
+    lab, calls = running_lab, []
+    curves = fdacore.read(lab.drop("good.csv", n=4))
+    curves.drop_attrs().to_netcdf(lab.inbox / "hangs.nc")
+    isolated = netcdf.isolated
+
+    def hanging(function, kind, path, *arguments):
+        """The real child process, which waits for a pipe that nobody writes to."""
+        calls.append(path)
+        return isolated(function, kind, lab.inbox / ".pipe", *arguments)
+
+    os.mkfifo(lab.inbox / ".pipe")
+    monkeypatch.setattr(netcdf, "isolated", hanging)
+    monkeypatch.setattr(worker, "TIME_LIMIT", 0.5)
+    assert lab.update() == 0
+    lab.drop("later.csv", n=4, seed=1)
+    assert lab.update() == 0
+    assert lab.states() == {"good.csv": "assigned", "hangs.nc": "failed", "later.csv": "assigned"}
+    assert "did not end" in lab.table("files")["reason"][1]
+    assert len(calls) == 1
+
+
+def test_a_spec_is_saved_and_reads_later_files(lab, tmp_path):
+    first = lab.drop("a.csv", n=30)
+    spec = tmp_path / "spec.toml"
+    assert main(["inspect", str(first), "--aside", "400", "--spec-out", str(spec)]) == 0
+    assert lab.update("--spec", spec, "--view", "raw", "--method", "kmeans", "--k", 2) == 0
+    spec.unlink()
+    lab.drop("b.csv", n=4, seed=1)
+    assert lab.update() == lab.command("retrain") == 0
+    assert lab.table("files")["read"].str.contains("of 29 points").tolist() == [True, True]
+
+
+def test_files_in_other_units_are_left_out_of_training(lab, capsys):
+    x, random = np.linspace(400, 700, 40), np.random.default_rng(0)
+    for number in range(33):
+        name = "transmittance" if number == 0 else "absorbance"
+        y = np.sin(x / (30 + 20 * (number % 2))) + random.normal(0, 0.05, 40)
+        pd.DataFrame({"wavelength": x, name: y}).to_csv(lab.inbox / f"{number}.csv", index=False)
+    assert lab.train() == 0
+    assert len(lab.table("models/v1/assignments")) == 32
+    assert lab.states()["0.csv"] == "failed"
+    assert "  0.csv: 1 curve" in capsys.readouterr().out
