@@ -126,10 +126,12 @@ def _places(column: Column, are_dates: bool, decimal: str, order: str | None) ->
     """The number, hour or moment that each of a column's distinct cells stands for."""
     distinct = column.coded[1]
     if column.texts is not None:
-        if axis := dates.moments(distinct, order):
+        numbers, is_given = np.full(len(distinct), np.nan), distinct != ""
+        numbers[is_given] = cells.to_numbers(pa.array(distinct[is_given], pa.string()), decimal)
+        is_text = np.isnan(numbers).mean() > 0.5
+        if is_text and (axis := dates.moments(distinct, order)):
             return axis
-        numbers = cells.to_numbers(pa.array(distinct, pa.string()), decimal)
-        labels = read_labels(distinct, decimal, order) if np.isnan(numbers).mean() > 0.5 else None
+        labels = read_labels(distinct, decimal, order) if is_text else None
         if labels and not labels.axis.is_calendar and 2 * len(labels.cells) >= len(distinct) - 1:
             numbers = np.full(len(distinct), np.nan)
             numbers[next(iter(labels.places.values()))] = labels.axis.values

@@ -61,3 +61,18 @@ def test_a_ragged_list_is_stretched_and_the_model_remembers(tmp_path):
     assert finds_groups(model.labels_)
     model.save(tmp_path / "model.nc")
     assert load(tmp_path / "model.nc").predict([np.sin(np.linspace(2, 8, 900))]) == model.labels_[1]
+
+
+def test_a_model_refuses_curves_that_measure_something_else(write):
+    def spectra(quantity):
+        return read(
+            *(
+                write([["nm", quantity], *zip(400 + 100 * X, row, strict=True)], f"{n}.csv")
+                for n, row in enumerate(VALUES)
+            )
+        )
+
+    model = clusterer().fit(spectra("Absorbance"))
+    assert_array_equal(model.predict(spectra("Abs")), model.labels_)
+    with pytest.raises(InputError, match=r"transmittance.*absorbance"):
+        model.predict(spectra("%T"))

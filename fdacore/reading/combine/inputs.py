@@ -12,6 +12,7 @@ import pandas as pd
 
 from fdacore.errors import InputError, listed
 from fdacore.reading import names
+from fdacore.reading.combine.lookalike import Template, is_plain
 from fdacore.reading.combine.sections import join_sections
 from fdacore.reading.dates import DateOrderError
 from fdacore.reading.extract.frame import Frame
@@ -22,7 +23,7 @@ from fdacore.reading.formats.opening import Scratch, open_file, unpacked
 from fdacore.reading.formats.table import Table
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.tables import Specified, infer
-from fdacore.reading.parts import Input, Part, Readings
+from fdacore.reading.parts import Input, Part
 from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import FileSpec, TableSpec
@@ -61,7 +62,7 @@ class Inputs:
             update = {}
         self._opening = reading.model_copy(update=update)
         self._files = [file for path in paths for file in self._list(path, join)]
-        self._last: tuple[object, FileSpec, Log] | None = None
+        self._last: Template | None = None
         self.spec: FileSpec | None = None
         """How the first file of tables was read."""
         undated = []
@@ -141,7 +142,10 @@ class Inputs:
             self.reading = self.reading.model_copy(update={"dates": order})
 
     def _parts_of(self, file: _File, earlier: FileSpec | None) -> list[Part]:
-        given, log = self._given, file.log
+        given, log, last = self._given, file.log, self._last
+        if last and (part := last.with_values_of(file.content, self.reading.missing, log)):
+            file.spec = last.spec
+            return [part]
         delimiter = given.delimiter if given and given.strict else ""
         opened = open_file(file.content, self._opening, delimiter, self._scratch, log)
         tables = [table for table in opened if isinstance(table, Table)]
@@ -160,8 +164,8 @@ class Inputs:
             encoding=tables[0].encoding, delimiter=tables[0].delimiter, tables=specs
         )
         parts = self._extract(specified, log)
-        if len(self._files) > 1 and len(tables) == len(specs) == 1 and _is_plain(parts):
-            self._last = _look(tables[0], specs[0]), file.spec, log
+        if len(self._files) > 1 and len(tables) == len(specs) == 1 and is_plain(parts):
+            self._last = Template(file.content, tables[0], file.spec, parts[0], log)
         return parts
 
     def _extract(self, specified: list[Specified], log: Log) -> list[Part]:
@@ -188,14 +192,12 @@ class Inputs:
 
     def _as_the_last(self, file: _File, tables: list[Table]) -> list[Part] | None:
         """The curves under the last file's spec, if this file looks the same and loses no more."""
-        if self._last is None or len(tables) > 1 or not tables[0].is_whole:
-            return None
-        (look, spec, before), log = self._last, Log()
+        last, log = self._last, Log()
         with suppress(InputError):
-            if look == _look(tables[0], spec.tables[0]):
-                parts = self._extract([Specified(tables[0], spec.tables[0])], log)
-                if _is_plain(parts) and log.counts <= before.counts:
-                    file.spec = spec
+            if last and len(tables) == 1 and last.fits(tables[0]):
+                parts = self._extract([Specified(tables[0], last.spec.tables[0])], log)
+                if is_plain(parts) and log.counts <= last.log.counts:
+                    file.spec = last.spec
                     file.log.add(log)
                     return parts
         return None
@@ -242,35 +244,6 @@ def _sheet(tables: list[Table], spec: TableSpec) -> Table:
 def _kept(spec: TableSpec) -> TableSpec:
     columns = tuple(e for e in spec.columns if e.role not in ("number", "text", "unused"))
     return spec.model_copy(update={"columns": columns})
-
-
-def _is_plain(parts: list[Part]) -> bool:
-    """Whether a table is one run of rows, with no ids and no time twice."""
-    (part, *others), curves = parts, parts[0].curves
-    if others or not isinstance(curves, list | Readings):
-        return False
-    n_rows = len(curves.times) if isinstance(curves, Readings) else len(part.axis.values)
-    has_ids = isinstance(curves, Readings) and curves.ids is not None
-    return not has_ids and len(np.unique(part.axis.values)) == n_rows
-
-
-def _look(table: Table, spec: TableSpec) -> object:
-    """What two files must share for one spec to fit both, with no second look at their cells."""
-    above, rows = table.head[: spec.first_row], table.head[spec.first_row - 1 :]
-    digits = [[cell.strip()[-1:].isdigit() for cell in row] for row in above[-2:]]
-    headers = [above[n - 1 : n] for n in (spec.names_row, spec.units_row) if n]
-    text, has_unused = "".join(map("".join, rows)), any(e.role == "unused" for e in spec.columns)
-    marks = [mark in text for mark in ".,"]
-    # A column that was left out for its values must be judged anew.
-    return (
-        table.width,
-        table.delimiter,
-        digits,
-        headers,
-        marks,
-        spec.last_row and len(rows),
-        has_unused and text,
-    )
 
 
 def _count_titles(table: Table, specs: list[TableSpec], log: Log) -> None:

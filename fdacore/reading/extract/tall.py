@@ -153,8 +153,13 @@ def _described(
     has_captions = [timed and not owners and n != spec.names_row for n in spec.fact_rows]
     rows = zip(spec.fact_rows, has_captions, strict=True)
     captions = [frame.table.row(number)[timed[0]] if has else "" for number, has in rows]
-    top = min((*spec.fact_rows, spec.id_row or spec.first_row)) - 1
-    titles = [own or f"header {n - top}" for own, n in zip(captions, spec.fact_rows, strict=True)]
+    headers = sorted(
+        {*spec.fact_rows, *filter(None, (spec.id_row, spec.names_row, spec.units_row))}
+    )
+    titles = [
+        own or f"header {headers.index(n) + 1}"
+        for own, n in zip(captions, spec.fact_rows, strict=True)
+    ]
     wanted = [name for name in (frame.reading.label, *frame.reading.target) if name]
     for number, title in zip(spec.fact_rows, names.distinct(titles), strict=True):
         name = next((name for name in wanted if names.plain(name) == names.plain(title)), title)

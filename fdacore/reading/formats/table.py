@@ -84,13 +84,12 @@ def flatten(rows: Sequence[list[str]], width: int) -> pa.Array:
         )
     cells: list[str] = []
     for row in rows:
-        cells += row
         if len(row) > width and any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"the row that starts {row[0][:40]!r} has {len(row)} cells, "
                 f"but the first rows have at most {width}."
             )
-        cells[len(cells) - max(0, len(row) - width) :] = [""] * (width - len(row))
+        cells += row if len(row) == width else row[:width] + [""] * (width - len(row))
     return pa.array(cells, pa.string())
 
 

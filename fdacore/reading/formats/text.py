@@ -22,6 +22,7 @@ _JUDGED_BYTES = 1 << 26
 _BLOCK_CHARS = 1 << 24
 _NO_DELIMITER = "\x1f"
 """Stands as the delimiter of a table of one column."""
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
@@ -99,7 +100,9 @@ def _sniff(lines: list[str], decimal: str) -> str:
 
 def _some_numbers(lines: list[str]) -> str:
     """The longest run of numbers in a typical line of data, away from titles and free text."""
-    digits = np.array([sum(map(line[:2000].count, "0123456789")) for line in lines], dtype=int)
+    digits = np.array(
+        [len(line[:2000].encode().translate(None, _NOT_DIGITS)) for line in lines], dtype=int
+    )
     if not digits.any():
         raise InputError("it holds no numbers." if "".join(lines).strip() else "it is empty.")
     order = np.argsort(digits, kind="stable")
