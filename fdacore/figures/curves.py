@@ -101,10 +101,10 @@ def curve(model: Fitted, id: str, **columns: object) -> Sheet:
     return sheet
 
 
-def differences(model: Fitted) -> Sheet:
+def differences(model: Fitted, channel: str | None = None) -> Sheet:
     """Each cluster's mean against the mean of all, and the variance that the clusters explain."""
     found = findings_of(model)
-    lead = found.channels[0]
+    lead = found.channel(channel)
     others = [own for own in (lead.compared_difference, lead.curvature_difference) if own]
     sheet, gaps = Sheet(2 + len(others) + bool(lead.trait)), lead.measured_difference
     if trait := lead.trait:

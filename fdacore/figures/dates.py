@@ -18,6 +18,7 @@ from fdacore.results.findings import Findings, Fitted, findings_of
 from fdacore.results.text import shortened_apart
 
 SHOWN_SERIES = 60
+_NAMED_SERIES = 20
 _MOST_YEARS = 12
 _MOST_BARS = 400
 _CELL = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
@@ -51,13 +52,15 @@ def calendar(model: Fitted) -> Sheet:
     _key(axes, found)
     if len(names) > 1:
         count, shown = min(len(names), SHOWN_SERIES), series < SHOWN_SERIES
+        named = count <= _NAMED_SERIES
+        height = 0.9 if named else 1
         title = "Each series" if count == len(names) else f"The first {count} series"
-        axes = _dated_panel(sheet, title, "" if count <= 20 else "a row a series", days, step)
+        axes = _dated_panel(sheet, title, "" if named else "a row a series", days, step)
         # Series with the same usual cluster stand together.
         order = pd.Series(clusters[shown]).groupby(series[shown]).mean().argsort(kind="stable")
         rows = np.argsort(order.to_numpy())[series[shown]]
-        _cells(axes, np.column_stack([days[shown], rows]), clusters[shown], (step, 0.9))
-        labels = shortened_apart(names[order.to_numpy()].tolist(), 11) if count <= 20 else []
+        _cells(axes, np.column_stack([days[shown], rows]), clusters[shown], (step, height))
+        labels = shortened_apart(names[order.to_numpy()].tolist(), 11) if named else []
         axes.set_yticks(np.arange(len(labels)) + 0.45, labels, **lettering(8, MUTED))
         axes.set_ylim(count, 0)
     return sheet
@@ -70,8 +73,8 @@ def _year(axes: Axes, dated: pd.DataFrame) -> None:
     def corners(dates: pd.DatetimeIndex) -> Floats:
         starts = pd.DatetimeIndex([pd.Timestamp(year, month, 1) for month in (1, 7)])
         half = (dates.month > 6).astype(int)
-        week = ((dates - starts[half]).days + starts[half].weekday) // 7
-        return np.column_stack([week, dates.weekday + 9 * half]).astype(float)
+        week = ((dates - starts[half]).days + starts[half].day_of_week) // 7
+        return np.column_stack([week, dates.day_of_week + 9 * half]).astype(float)
 
     every = pd.date_range(pd.Timestamp(year, 1, 1), pd.Timestamp(year, 12, 31))
     axes.add_collection(PolyCollection(list(corners(every)[:, None] + 0.88 * _CELL), fc="#f5f6f8"))

@@ -11,12 +11,13 @@ from fdacore.figures.style import colour, ink_on
 from fdacore.figures.ticks import abscissa_ticks
 from fdacore.results.channels import Channel
 from fdacore.results.envelope import envelope
-from fdacore.results.findings import Findings
+from fdacore.results.findings import Findings, guide_rows
 from fdacore.results.text import shortened
 
 MOST_BYTES = 3_400_000
 _MOST_VALUES = 1_500_000
 _POINTS = (120, 600)
+_LEAST_SAMPLE = 500
 _MOST_COLUMNS = 20
 _LETTERS = 100
 # A value is a byte: one of 255 levels between its row's extremes, or this for a gap.
@@ -40,9 +41,11 @@ def explorer_data(found: Findings, unit_boxes: Floats) -> tuple[str, Ints]:
 
 
 def _by_need(found: Findings) -> Ints:
-    """The kept curves: the medoids and a few of each cluster, the unusual ones, then the rest."""
+    """The kept curves: those that the page names, some of the sample, the unusual, the rest."""
     few = [rows[:3] for rows in (*found.typical.values(), *found.members.values())]
-    every = np.concatenate([*few, found.unusual, np.arange(found.kept.sizes["curve"])])
+    named = np.array([found.place_of(row) for row in guide_rows(found.metrics)], int)
+    places, listed = np.arange(found.kept.sizes["curve"]), found.unusual[:100]
+    every = np.concatenate([*few, named, listed, places[:_LEAST_SAMPLE], found.unusual, places])
     return every[np.sort(np.unique(every, return_index=True)[1])]
 
 

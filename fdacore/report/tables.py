@@ -30,7 +30,7 @@ def weekdays(found: Findings) -> pd.DataFrame | None:
     if found.model.reading.cut != "day" or "date" not in found.assigned:
         return None
     pairs = found.assigned[["date", "cluster"]].dropna()
-    table = _counts(found, pairs.assign(date=pairs["date"].dt.weekday))
+    table = _counts(found, pairs.assign(date=pairs["date"].dt.day_of_week))
     return table.rename(index=_WEEKDAYS.__getitem__)
 
 

@@ -173,6 +173,9 @@ class Channel:
         """Curvature finds narrow peaks under broad trends. None if it adds nothing."""
         if self.centres.attrs["estimated"] or self.recipe.view.startswith("d2"):
             return None
+        measured = self.measured_difference
+        if measured.share > _TELLING and measured.strong.mean() < 0.5:  # No trend hides anything.
+            return None
         found = self._difference(self.smoothed(2))
         # A spline's curvature is least sure at its ends.
         inside = 0.05 < found.peak / len(found.total) < 0.95

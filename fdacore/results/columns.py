@@ -47,5 +47,4 @@ def columns_table(columns: xr.Dataset) -> pd.DataFrame:
 
 
 def columns_as_text(columns: xr.Dataset) -> pd.DataFrame:
-    table = columns_table(columns)
-    return table.astype(object).where(table.notna(), "").astype(str)
+    return columns_table(columns).astype("string").fillna("").astype(str)

@@ -174,6 +174,12 @@ def findings_of(fitted: Fitted, label: str | None = None, targets: Sequence[str]
     return replace(found, assigned=assigned, metrics={**found.metrics, **score_assigned(assigned)})
 
 
+def guide_rows(metrics: Mapping[str, Any]) -> list[int]:
+    """The rows of the input that a guided run asks the user to look at."""
+    guide = metrics.get("guide", {})
+    return [*guide.get("to_name", ()), *(one["row"] for one in guide.get("doubtful", ()))]
+
+
 def most_unusual(curves: xr.Dataset, most: int) -> Ints:
     """The places of up to `most` unusable curves, then of as many flagged ones, oddest first."""
     unusable = np.flatnonzero(curves["cluster"].to_numpy() < 0)

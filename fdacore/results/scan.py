@@ -11,7 +11,7 @@ from fdacore.compute.sampling import chunk_size
 from fdacore.compute.threads import spans
 from fdacore.results.assigned import assigned_table, score_assigned
 from fdacore.results.centres import explained_variance, find_centres, measured_signal
-from fdacore.results.findings import Findings, joined_curves, most_unusual
+from fdacore.results.findings import Findings, guide_rows, joined_curves, most_unusual
 from fdacore.results.methods_text import methods_text
 from fdacore.results.metrics import count_curves, describe_fit
 from fdacore.results.moments import Moments
@@ -20,8 +20,8 @@ from fdacore.steps.model import Model
 
 SHOWN_CURVES = 5000
 _LEAST_MEMBERS = 20
-_UNUSUAL_CURVES = 1000
-_UNUSUAL_VALUES = 4_000_000
+_UNUSUAL_CURVES = 5000
+_UNUSUAL_VALUES = 2_000_000
 _UNUSUAL_PARTS = 4
 _NAMED_UNUSABLE = 20
 
@@ -60,9 +60,7 @@ class Scan:
         early[:SHOWN_CURVES] = True
         sample = training.isel(curve=early & (clusters >= 0))
         unusual = _most_unusual(joined_curves(self._unusual))
-        guide = metrics.get("guide", {})
-        named = [*guide.get("to_name", ()), *(one["row"] for one in guide.get("doubtful", ()))]
-        others = joined_curves([unusual, training.sel(curve=np.array(named, int))])
+        others = joined_curves([unusual, training.sel(curve=np.array(guide_rows(metrics), int))])
         others = others.drop_duplicates("curve")
         others = others.isel(curve=~np.isin(others["curve"], sample["curve"]))
         found = Findings(

@@ -182,7 +182,7 @@ def test_the_dendrogram_is_scipys_with_each_cluster_in_its_colour(curves):
 
 def meters(count):
     hours = pd.date_range("2024-01-01", periods=24 * 28, freq="h")
-    load = 1 + (hours.weekday < 5) * np.sin(np.pi * hours.hour / 24)
+    load = 1 + (hours.day_of_week < 5) * np.sin(np.pi * hours.hour / 24)
     noise = np.random.default_rng(0).normal(0, 0.02, (count, len(hours)))
     tables = [
         pd.DataFrame({"id": f"m{n}", "time": hours, "kw": load + own})
