@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from importlib.metadata import version
 from typing import Any
 
+from fdacore import __version__
 from fdacore.errors import counted
 from fdacore.results.findings import Findings
 from fdacore.results.references import METHOD_TERMS, REFERENCES, VIEW_TERMS
@@ -36,7 +36,7 @@ def _data(found: Findings) -> Iterator[str]:
             f"median {number(visits['median'])} visits, range {visits['fewest']}-{visits['most']}"
         )
     size += f", {channels} channels" * (channels > 1)
-    yield f"We analysed {counted(usable, 'curve')} ({size}) with fdacore {version('fdacore')}."
+    yield f"We analysed {counted(usable, 'curve')} ({size}) with fdacore {__version__}."
     if unusable := metrics["n_curves"] - usable:
         yield f"We excluded {counted(unusable, 'further curve')} that could not be fitted."
     if cut := model.reading.cut:
