@@ -25,5 +25,4 @@ if status := main(["run", "meters.csv", "--cut", "day", "--out", "days"]):
     raise SystemExit(status)
 
 days = pd.read_csv("days/assignments.csv")
-days["weekday"] = pd.to_datetime(days["id"].str[-10:]).dt.day_name()
 print(pd.crosstab(days["weekday"], days["cluster"]))
