@@ -80,7 +80,7 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
         affordable = min(2**19 // size**2, _SPARSE_CELLS // len(domain.axis))
         curves = prefix(sample, reach.usable, int(np.clip(affordable, 400, 4000)))
         curves, usual_size = _levelled(curves)
-        prior = replace(learn_prior(domain, size, penalty, curves), usual_size=usual_size)
+        prior = learn_prior(domain, size, penalty, curves).at_any_size(usual_size)
         return PooledFitter(domain, domain.basis(size), penalty, prior)
     fitter = SeparateFitter(domain, domain.basis(size), penalty, takes_any=pooled)
     if penalty == 0 and not pooled:
@@ -98,7 +98,7 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
         return fitter
     residuals = squares.residuals(curves, coefficients)
     prior = Prior.of_fits(coefficients[fitted], residuals[fitted])
-    return replace(fitter, prior=replace(prior, usual_size=usual_size))
+    return replace(fitter, prior=prior.at_any_size(usual_size))
 
 
 def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
@@ -129,7 +129,12 @@ def _in_steady_order(sample: Floats, rows: Ints) -> Ints:
 def _levelled(curves: Floats) -> tuple[Floats, float | None]:
     """Curves of very different sizes each at size 1, and their usual size; others as they are."""
     usual_size = relative_size(curves)
-    return curves if usual_size is None else curves / sizes_of(curves), usual_size
+    if usual_size is None:
+        return curves, None
+    # Part of a curve misjudges its size, so nearly complete curves teach the law if there are any.
+    complete = np.mean(~np.isnan(curves), axis=1) >= _FULL_SHARE
+    curves = curves[complete] if 4 * complete.sum() >= len(curves) else curves
+    return curves / sizes_of(curves), usual_size
 
 
 def _is_detailed(size: int, derivative_penalty: float) -> bool:

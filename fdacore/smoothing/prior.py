@@ -27,12 +27,23 @@ class Prior(State, tag="prior"):
     mean: Floats
     modes: Floats
     """(modes, functions): the ways in which curves vary, one SD of each over the noise's SD."""
-    usual_size: float | None = None
-    """If set, the law is that of each curve divided by its own size, and this is their median."""
+    usual: Floats | None = None
+    """The usual curve, where that is not the mean."""
 
     @property
     def usual_curve(self) -> Floats:
-        return self.mean * (self.usual_size or 1.0)
+        return self.mean if self.usual is None else self.usual
+
+    def at_any_size(self, usual_size: float | None) -> "Prior":
+        """A law of curves of size 1, made such that a multiple of a curve gets that multiple's fit.
+
+        The mean becomes one more way to vary, and a far freer one than any other.
+        """
+        if usual_size is None:
+            return self
+        freedom = 10 * max(abs(self.modes).max(), 1.0)
+        modes = np.vstack([freedom * self.mean, self.modes])
+        return Prior(np.zeros_like(self.mean), modes, usual_size * self.mean)
 
     @classmethod
     def of_fits(cls, coefficients: Floats, residuals: Floats) -> "Prior":
@@ -47,8 +58,6 @@ class Prior(State, tag="prior"):
 
     def expect(self, basis: Basis, axis: Floats, values: Floats) -> Floats:
         """Each curve's expected coefficients given its points (the best linear predictor)."""
-        sizes = np.ones((1, 1)) if self.usual_size is None else sizes_of(values)
-        values = values / sizes
         shapes = np.ascontiguousarray(Functions(basis, self.modes).at(axis).T)
         usual = Functions(basis, self.mean[None]).at(axis)
         first, size = np.zeros(len(axis), np.intp), len(self.modes)
@@ -57,7 +66,7 @@ class Prior(State, tag="prior"):
             products, sums = normal_equations(first, shapes, size, values[rows] - usual)
             scores = np.linalg.solve(products + np.eye(size), sums[..., None])[..., 0]
             coefficients[rows] = self.mean + scores @ self.modes
-        return coefficients * sizes
+        return coefficients
 
     def bridge(
         self, basis: Basis, axis: Floats, values: Floats, anchors: Floats, reach: float

@@ -116,8 +116,8 @@ class _Update:
         sizes = [structure.effects] * structure.shared
         sizes += [structure.skewed] * law.nodes.shape[1]
         sizes += [structure.deviations] * len(law.weights) + [structure.means]
-        self._free = orders[:, None] < np.column_stack(sizes)[:, None]
-        self._free_own = _own_mask(structure, law.size)
+        self._solve = _Solver(orders[:, None] < np.column_stack(sizes)[:, None])
+        self._solve_own = _Solver(_own_mask(structure, law.size))
         # A weak prior, stronger for rougher functions, settles what no visit does.
         self._prior = 0.1 * np.maximum(orders / 2, 1) ** 4
         self._ridge = np.outer(self._prior, np.r_[np.ones(len(sizes) - 1), 1e-3])
@@ -126,8 +126,7 @@ class _Update:
         law, patients = evidence.law, grams.shape[-1]
         moments = evidence.moments(posterior)
         normal = _summed_kronecker(evidence.whitened, moments[None])
-        values = normal[:, :, -1].reshape(self._free.shape)
-        columns = _solve(normal, -values, self._free, self._ridge)
+        columns = self._solve(normal, -normal[:, :, -1], self._ridge)
         columns[:, -1, -1] = 1.0
         residuals = (squared(columns) @ moments.reshape(-1, patients)).reshape(grams.shape)
         own, noise = self._own_effects(grams, evidence, residuals)
@@ -158,7 +157,7 @@ class _Update:
         flat = grams.reshape(*grams.shape[:2], -1)
         pull = flat[:, :-1] @ crossed.reshape(*crossed.shape[:2], -1).transpose(0, 2, 1)
         ridge = 1e-3 * law.noise[:, None, None] * self._prior[:-1, None]
-        own = _solve(_summed_kronecker(grams[:, :-1, :-1], factors), pull, self._free_own, ridge)
+        own = self._solve_own(_summed_kronecker(grams[:, :-1, :-1], factors), pull, ridge)
         squares = np.einsum("cabn,cabn->c", grams, residuals) - np.sum(own * pull, axis=(1, 2))
         noise = np.maximum(squares / np.maximum(grams[:, 0, 0].sum(axis=1), 1), _LEAST_NOISE)
         variances, axes = np.linalg.eigh(factors.mean(axis=3))
@@ -175,15 +174,26 @@ def _summed_kronecker(left: Floats, right: Floats) -> Floats:
     return sums.transpose(0, 1, 3, 2, 4).reshape(channels, size * count, size * count)
 
 
-def _solve(normal: Floats, pull: Floats, free: Bools, ridge: Floats) -> Floats:
-    """Each channel's normal equations, with all but the free entries at 0."""
-    solution, ridge = np.zeros(free.shape), np.broadcast_to(ridge, free.shape)
-    for channel, mask in enumerate(free):
-        places = np.flatnonzero(mask)
-        matrix = normal[channel].take(places, 0).take(places, 1)
-        matrix.flat[:: len(places) + 1] += ridge[channel][mask] + 1e-12 * matrix.diagonal()
-        solution[channel][mask] = np.linalg.solve(matrix, pull[channel][mask])
-    return solution
+class _Solver:
+    """Solves each channel's normal equations with all but its free entries at 0."""
+
+    def __init__(self, free: Bools) -> None:
+        self._shape, flat = free.shape, free.reshape(len(free), -1)
+        # All channels at once, so those with fewer free entries are padded with the identity.
+        places = np.argsort(~flat, axis=1, kind="stable")[:, : flat.sum(axis=1).max()]
+        self._entries = places + flat.shape[1] * np.arange(len(flat))[:, None]
+        self._pairs = self._entries[:, :, None] * flat.shape[1] + places[:, None]
+        self._free = flat.take(self._entries)
+        self._both_free = self._free[:, :, None] & self._free[:, None]
+
+    def __call__(self, normal: Floats, pull: Floats, ridge: Floats) -> Floats:
+        matrices = normal.take(self._pairs) * self._both_free
+        diagonals = np.einsum("caa->ca", matrices)
+        diagonals += np.broadcast_to(ridge, self._shape).take(self._entries) + 1e-12 * diagonals
+        solution = np.zeros(self._shape)
+        pull = pull.take(self._entries) * self._free
+        solution.put(self._entries, np.linalg.solve(matrices, pull[..., None]))
+        return solution
 
 
 def _own_mask(structure: Structure, size: int) -> Bools:

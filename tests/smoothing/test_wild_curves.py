@@ -43,9 +43,9 @@ def test_one_bad_curve_changes_nothing_for_the_others(smooth, fault, n_curves):
 @pytest.mark.parametrize("share_cut", [0.04, 0.3])
 def test_curves_of_very_different_sizes_keep_their_shapes_in_gaps(smooth, rms, share_cut):
     random, axis = np.random.default_rng(0), np.linspace(0, 1, 60)
-    shapes = np.array([1 + axis, 2 - axis, 1 + np.sin(np.pi * axis)])[np.arange(150) % 3]
+    shapes = np.array([0.5 + axis, 1.5 - axis, 0.5 + np.sin(np.pi * axis)])[np.arange(150) % 3]
     sizes = 10 ** random.uniform(-1, 4, (150, 1))
-    values = sizes * random.normal(shapes, 0.01)
+    values = sizes * shapes * random.normal(1, 0.015, shapes.shape)
     values[: int(150 * share_cut), 5:19] = np.nan
     if share_cut > 0.05:
         values[: int(150 * share_cut), :5] = np.nan
