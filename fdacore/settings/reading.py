@@ -69,4 +69,4 @@ class Reading(Section):
         except OSError as error:
             raise ValueError(f"it cannot be read ({error.strerror})") from None
         FileSpec.from_toml(str(text))
-        return text
+        return str(text).strip()

@@ -5,10 +5,9 @@ import tomllib
 from typing import Literal, Self
 
 import tomli_w
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from fdacore.errors import InputError
-from fdacore.settings.base import Section
 
 Layout = Literal["rows", "columns", "long"]
 TimeRole = Literal[
@@ -26,7 +25,13 @@ _PREFACE = """\
 """
 
 
-class ColumnSpec(Section):
+class _Exact(BaseModel):
+    """Unlike in settings, spaces count: a tab may be the delimiter."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class ColumnSpec(_Exact):
     at: str = Field(pattern=r"^[1-9]\d{0,8}(-([1-9]\d{0,8})?)?$", coerce_numbers_to_str=True)
     role: Role
     name: str = ""
@@ -38,7 +43,7 @@ class ColumnSpec(Section):
         return range(int(first) - 1, min(width, int(last or (width if dash else first))))
 
 
-class TableSpec(Section):
+class TableSpec(_Exact):
     """One table: a whole file, a sheet, or a block of either."""
 
     sheet: str = ""
@@ -73,7 +78,7 @@ class TableSpec(Section):
         return dict(sorted(roles.items()))
 
 
-class FileSpec(Section):
+class FileSpec(_Exact):
     strict: bool = True
     """If false, as in a model, it only guides the reading of files with the same column names."""
     encoding: str = ""
@@ -92,7 +97,7 @@ class FileSpec(Section):
             raise InputError(f"{place}: {fault['msg']}") from None
 
     def to_toml(self) -> str:
-        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True))
+        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True)).strip()
 
     def lines(self) -> list[str]:
         """Each decision with its reason, for the terminal."""
