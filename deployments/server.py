@@ -77,6 +77,7 @@ def _started(kind: str, port: int, auth: str, meanwhile: Callable[[], object]) -
                 env=_environment(folder, auth),
                 # Out of reach of Ctrl-C, so that an interrupted run can still record its end.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             running.enter_context(process)
             running.callback(process.kill)

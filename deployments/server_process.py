@@ -19,8 +19,12 @@ def main(port: int, temporary: bool) -> None:
     port = listener.getsockname()[1]
     os.environ["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = f"http://127.0.0.1:{port}"
 
+    # On Windows, a thread that waits on the standard input holds up any library that looks at it.
+    parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
     def stop_with_parent() -> None:
-        sys.stdin.read()
+        os.read(parent, 1)
         signal.raise_signal(signal.SIGTERM)
         time.sleep(STOP_SECONDS)
         os._exit(1)

@@ -41,8 +41,9 @@ def prune(keep_gb: float) -> Pruned:
         total = left = sum(size for _, size, _ in files)
         for used, size, path in sorted(files):
             if used < in_use_since and (left > keep_gb * 1e9 or is_unfinished(path)):
-                path.unlink(missing_ok=True)
-                left -= size
+                with suppress(PermissionError):  # Windows keeps a file that a program has open.
+                    path.unlink(missing_ok=True)
+                    left -= size
     return Pruned(total - left, left)
 
 

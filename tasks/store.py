@@ -12,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from fdacore.storage.disk import unfinished_in
+from fdacore.storage.disk import is_in_use, unfinished_in
 
 _large_hashes: dict[tuple[int, ...], str] = {}
 
@@ -89,6 +89,8 @@ def storing(suffix: str = ".nc") -> Iterator[NewFile]:
     try:
         yield new
         new.file = StoredFile.model_construct(sha256=file_hash(new.path), suffix=suffix)
-        new.path.replace(new.file.path)
+        # A file of this name that is being read has this content.
+        if not is_in_use(new.file.path):
+            new.path.replace(new.file.path)
     finally:
         new.path.unlink(missing_ok=True)
