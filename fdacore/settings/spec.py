@@ -5,9 +5,10 @@ import tomllib
 from typing import Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from fdacore.errors import InputError
+from fdacore.settings.base import Section
 
 Layout = Literal["rows", "columns", "long"]
 TimeRole = Literal[
@@ -25,13 +26,7 @@ _PREFACE = """\
 """
 
 
-class _Exact(BaseModel):
-    """Unlike in settings, spaces count: a tab may be the delimiter."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class ColumnSpec(_Exact):
+class ColumnSpec(Section):
     at: str = Field(pattern=r"^[1-9]\d{0,8}(-([1-9]\d{0,8})?)?$", coerce_numbers_to_str=True)
     role: Role
     name: str = ""
@@ -43,7 +38,7 @@ class ColumnSpec(_Exact):
         return range(int(first) - 1, min(width, int(last or (width if dash else first))))
 
 
-class TableSpec(_Exact):
+class TableSpec(Section):
     """One table: a whole file, a sheet, or a block of either."""
 
     sheet: str = ""
@@ -78,7 +73,7 @@ class TableSpec(_Exact):
         return dict(sorted(roles.items()))
 
 
-class FileSpec(_Exact):
+class FileSpec(Section):
     strict: bool = True
     """If false, as in a model, it only guides the reading of files with the same column names."""
     encoding: str = ""
@@ -97,7 +92,7 @@ class FileSpec(_Exact):
             raise InputError(f"{place}: {fault['msg']}") from None
 
     def to_toml(self) -> str:
-        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True)).strip()
+        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True))
 
     def lines(self) -> list[str]:
         """Each decision with its reason, for the terminal."""
