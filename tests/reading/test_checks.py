@@ -303,3 +303,37 @@ def test_an_option_names_the_axis_only_where_the_file_does_not(read_text):
     assert read_text(rows, axis="wavelength (nm)")["wavelength"].attrs["units"] == "nm"
     with pytest.raises(InputError, match="converts nothing"):
         read_text([["nm", "Abs"], *zip(400 + STEPS, VALUES[0], strict=True)], axis="cm-1")
+
+
+def test_a_header_may_count_more_cycles_than_were_run(read_text):
+    def block(title, n_run):
+        rows = [["Time [s]", *60 * STEPS], ["Temp. [°C]", *[30] * 20]]
+        rows += zip(WELLS, *VALUES.T, strict=True)
+        return [[title], ["Cycle Nr.", *range(1, 201)], *(row[: 1 + n_run] for row in rows), []]
+
+    signal = read_text([*block("OD", 20), *block("Red", 19)])["signal"]
+    assert_allclose(signal.sel(channel="OD"), VALUES)
+    assert_allclose(signal.sel(channel="Red"), np.where(STEPS < 19, VALUES, np.nan))
+
+
+def test_a_plate_that_is_written_in_pieces_is_one_plate(read_text):
+    rows = []
+    for half in (slice(4), slice(4, 8)):
+        rows += [["OD"], [], ["Time", *WELLS[half]], *zip(STEPS, *VALUES[half], strict=True), []]
+    assert_allclose(read_text(rows)["signal"], VALUES)
+
+
+def test_a_text_column_that_parts_a_few_rows_is_an_id_too(read_text):
+    rows = [["flat", f"d{i}", j, VALUES[i, j]] for i, j in np.ndindex(VALUES.shape)]
+    rows += [["house", "d0", j, 9.5] for j in range(0, 20, 2)]
+    assert read_text([["Haus", "Tag", "Zeit", "Last"], *rows]).sizes["curve"] == 9
+
+
+def test_a_measurement_is_neither_an_id_nor_the_axis(read_text):
+    rows = [
+        [round(VALUES[i, j], 1), (20 * i + j) // 7 % 3, i + 1, j + 1, 100 + 30 * j + j * j]
+        for i, j in np.ndindex(VALUES.shape)
+    ]
+    curves = read_text([["t", "sky", "tree", "wave", "time"], *rows])
+    assert (curves.sizes["curve"], curves["time"][1]) == (8, 131)
+    assert_allclose(curves["signal"], VALUES.round(1))

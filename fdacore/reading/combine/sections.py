@@ -1,5 +1,6 @@
 """Several tables in one file, as sheets or as blocks one below another."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from fdacore.reading import names
 from fdacore.reading.combine.cutting import follow_on
 from fdacore.reading.combine.readings import in_memory, settled
 from fdacore.reading.labels import as_numbers
-from fdacore.reading.parts import Axis, Block, Part
+from fdacore.reading.parts import Axis, Block, Part, join_blocks
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 
@@ -26,6 +27,9 @@ def join_sections(
         title: [in_memory(settled(part, (), log), log) for part in own]
         for title, own in found.items()
     }
+    found = _continued(found) if kind == "block" else found
+    if len(found) == 1:
+        return next(iter(found.values()))
     if channels := _as_channels(found, kind, log):
         return [channels]
     is_asked = any(names.find(name, list(found)) is not None for name in reading.channel)
@@ -36,6 +40,28 @@ def join_sections(
             "the curves of each."
         )
     return [_titled(part, title, kind) for title, parts in found.items() for part in parts]
+
+
+def _continued(found: dict[str, list[Part]]) -> dict[str, list[Part]]:
+    """Blocks of one title and axis, but other curves, as one: a wide plate is written in pieces."""
+    joined: dict[str, list[Part]] = {}
+    for title, parts in found.items():
+        first = re.sub(r" \(\d+\)$", "", re.sub(r"^block \d+$", "block 1", title))
+        pieces = [*joined.get(first, ()), *parts]
+        blocks = [block for piece in pieces for block in piece.blocks]
+        ids = [set(block.ids) for block in blocks if block.ids is not None]
+        if (
+            first in joined
+            and len(ids) == len(pieces) == 2
+            and ids[0].isdisjoint(ids[1])
+            and blocks[0].columns.keys() == blocks[1].columns.keys()
+            and blocks[0].values.shape[1:] == blocks[1].values.shape[1:]
+            and _is_near(pieces[1].axis, pieces[0].axis)
+        ):
+            joined[first] = [replace(pieces[0], curves=[join_blocks(blocks)])]
+        else:
+            joined[title] = parts
+    return joined
 
 
 def _titled(part: Part, title: str, kind: str) -> Part:
@@ -56,11 +82,14 @@ def _are_lone_curves(found: dict[str, list[Part]]) -> bool:
 
 
 def _is_near(axis: Axis, lead: Axis) -> bool:
-    """Whether two axes lie under a step apart, as the times of a plate's signals do."""
+    """Whether two axes lie under a step apart, as the times of a plate's signals do.
+
+    A run that was stopped may lack the last reading of its later signals.
+    """
     own, other = as_numbers(axis.values), as_numbers(lead.values)
-    if len(own) != len(other) or axis.name != "time" or len(own) < 2:
+    if len(other) - len(own) not in (0, 1) or axis.name != "time" or len(own) < 2:
         return np.array_equal(own, other)
-    return bool(np.abs(own - other).max() < np.median(np.abs(np.diff(other))))
+    return bool(np.abs(own - other[: len(own)]).max() < np.median(np.abs(np.diff(other))))
 
 
 def _as_channels(found: dict[str, list[Part]], kind: str, log: Log) -> Part | None:
@@ -83,7 +112,8 @@ def _as_channels(found: dict[str, list[Part]], kind: str, log: Log) -> Part | No
         if any(np.array_equal(block.values, own, equal_nan=True) for own in values.values()):
             log.drop(1, kind, "a copy of the curves of another", title)
         else:
-            values[title] = block.values
+            missing = (0, 0), (0, 0), (0, len(lead.axis.values) - len(part.axis.values))
+            values[title] = np.pad(block.values, missing, constant_values=np.nan)
     channels = tuple(
         replace(one, name=title if len(parts[title].channels) == 1 else f"{title} {one.name}")
         for title in values

@@ -10,6 +10,7 @@ from fdacore.errors import InputError, listed
 from fdacore.reading import names, units
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import AxisRow
+from fdacore.reading.labels import is_monotone
 from fdacore.settings.spec import TableSpec
 
 FEW_COLUMNS = 30
@@ -94,6 +95,17 @@ def rows_line_up(
             raise InputError(
                 f"row {grid.number(longer[0])} has more cells than the header. "
                 "Remove the extra cell, or quote the text that holds a delimiter."
+            )
+    for row in rows[:LEADING] if beside else ():
+        name, values = grid.text[row, beside[0]], grid.numbers[row, signal]
+        if (
+            names.axis_rank(name) > 1
+            and not re.search(r"\d", names.plain(name))
+            and is_monotone(values[~np.isnan(values)])
+        ):
+            raise InputError(
+                f"row {grid.number(row)}, {name!r}, looks like an axis, but stands among the curves."
+                " Move it up to the header, or name it as axis_row in a --spec."
             )
     # A time or a wavelength at every eighth row heads a grid of wells, not eight curves.
     for place in beside[:2]:

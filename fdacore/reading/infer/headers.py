@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -46,19 +47,21 @@ def names_row(grid: Grid) -> int | None:
 
 def find_axis_row(grid: Grid, reading: Reading) -> AxisRow | None:
     """The header that spells an axis. Of several, the first that does more than count."""
-    n_numeric = int(grid.numeric(grid.first).sum())
     found: list[AxisRow] = []
     start = grid.first
     # Short rows of a title may stand above a header of numbers.
     below = grid.rows_from(grid.first)
     widest = grid.is_value[below].sum(axis=1).max(initial=0)
-    below = [row for row in below if grid.headers or 2 * grid.is_value[row].sum() > widest] or below
+    if not grid.headers:
+        below = list(dropwhile(lambda row: 2 * grid.is_value[row].sum() <= widest, below))
     for row in [*grid.headers, *([] if grid.table.has_names else below[:3])]:
         is_data = row >= grid.first
         order = None
         with suppress(DateOrderError):  # That is asked later, if the header is the axis.
             order = date_order(grid.text[row], None)
         labels = read_labels(grid.text[row], grid.decimal, order)
+        # A header may count more cycles than were run.
+        n_numeric = int(grid.numeric(max(grid.first, row + 1)).sum())
         if labels and _is_axis(labels, n_numeric, is_alone=grid.headers in ([], [row])):
             if is_data and not _is_header(grid, row, labels, found, reading):
                 break

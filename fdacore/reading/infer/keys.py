@@ -5,7 +5,7 @@ import pandas as pd
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, listed
-from fdacore.reading import names
+from fdacore.reading import names, units
 from fdacore.reading.columns import TIME_ROLES, Columns, combine, series_of
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.checks import count_pairs
@@ -58,14 +58,14 @@ def find_keys(
     values = [
         c for p, c in columns.items() if c.texts is None and roles.free([p]) and p not in keys
     ]
-    units = None if unit is None else columns[unit]
+    unit_column = None if unit is None else columns[unit]
     if pivot is not None:
         # With nothing else to tell curves apart, `variable` does, as in a melted table.
         is_lone = not (keys or given or reading.channel or reading.id) and len(values) == 1
         is_melted = is_lone and len(_levels(columns[pivot])) > 1
         if (
             is_melted
-            and not _measures_differ(columns[pivot], units)
+            and not _measures_differ(columns[pivot], unit_column)
             and not _sizes_differ(columns[pivot], values)
         ):
             roles.give([pivot], "id", "it names series of one kind")
@@ -77,7 +77,7 @@ def find_keys(
             names.find(name, _levels(column)) is not None and not name.isdigit()
             for name in reading.channel
         )
-        is_kind = column.name in names.CHANNEL or _measures_differ(column, units)
+        is_kind = column.name in names.CHANNEL or _measures_differ(column, unit_column)
         if not roles.of("channel") and (
             is_picked or (column.name not in names.ID and is_kind) or (are_wells and not is_factor)
         ):
@@ -133,17 +133,21 @@ def _guess(
     if given and n_seen == n_rows:
         return []
     is_one_series = in_order and n_rows > 5 and is_even(places[:100_000])
+    last = max(
+        (p for p, column in free.items() if column.texts is None and _changes(column) > 0.4),
+        default=max(free, default=0),
+    )
     time_place, candidates = min(roles.of(*TIME_ROLES), default=0), {}
     for place, column in free.items():
         is_whole = column.texts is not None or not (column.data[:100_000] % 1 > 0).any()
         is_named = column.name in names.ID and is_whole and column.known().any()
         if not is_named and (
-            in_order or not _may_be_key(column, place < time_place, place == max(free))
+            in_order or not _may_be_key(column, times, places, place < time_place, place == last)
         ):
             continue
         codes = column.coded[0]
         n_codes = int(np.count_nonzero(np.bincount(codes)))
-        in_runs = n_codes == np.count_nonzero(np.diff(codes)) + 1
+        in_runs = _in_runs(column)
         if column.texts is None and is_one_series and (not in_runs or n_codes > n_rows / 2):
             continue  # Whatever its name, it is a measurement at each of the times.
         # A column that differs in every row numbers the rows, unless they form no one series.
@@ -160,17 +164,48 @@ def _guess(
         is_first = not (keys or given) and (
             is_named or (n_seen > 0.8 * n_rows and in_runs and n_codes > 1)
         )
-        is_factor = is_named or free[place].name in names.GROUP
-        if is_first or n_now >= 1.2 * n_seen or (is_factor and n_seen < n_now == n_rows):
+        # A change of clocks repeats a few times, and a column of zones tells those apart too.
+        is_text = free[place].texts is not None and n_rows - n_seen > max(8, n_rows / 200)
+        is_factor = is_named or is_text or free[place].name in names.GROUP
+        if (
+            is_first
+            or n_now >= 1.2 * n_seen
+            or (is_factor and 10 * (n_rows - n_now) < n_rows - n_seen)
+        ):
             keys, series, n_seen = [*keys, place], joined, n_now
+    for place in keys[:-1]:  # A later key may do the work of an earlier one.
+        rest = [*given, *(free[p] for p in keys if p != place)]
+        if not candidates[place][0][0] and count_pairs(series_of(rest, n_rows), times) == n_seen:
+            keys = [p for p in keys if p != place]
     return sorted(keys)
 
 
-def _may_be_key(column: Column, precedes_time: bool, is_last: bool) -> bool:
-    if column.name in names.BOOKKEEPING:
+def _in_runs(column: Column) -> bool:
+    """Whether each value keeps to one run of rows."""
+    codes = column.coded[0]
+    return bool(np.count_nonzero(np.bincount(codes)) == np.count_nonzero(np.diff(codes)) + 1)
+
+
+def _changes(column: Column) -> float:
+    """The share of rows that differ from the one above."""
+    return float(np.mean(column.data[1:] != column.data[:-1])) if len(column.data) > 1 else 1.0
+
+
+def _may_be_key(
+    column: Column, times: Ints, places: Floats, precedes_time: bool, is_last: bool
+) -> bool:
+    """Numbers name curves if they come in runs, or are whole and leave no time repeated."""
+    if column.name in names.BOOKKEEPING or column.name in names.QUANTITY:
         return False
     if column.texts is not None or column.name in names.GROUP or column.name in names.CHANNEL:
         return True
-    if precedes_time and column.name not in names.QUANTITY:
-        return True
-    return not is_last and np.sum(column.data[1:] == column.data[:-1]) > 0.6 * len(column.data)
+    if is_last:
+        return False
+    if _changes(column) <= 0.5:
+        # A state such as the weather comes in runs too, but changes while time runs on.
+        steps, is_new = np.diff(places), np.diff(column.coded[0]) != 0
+        runs_on = np.sign(steps[is_new]) == np.sign(np.median(steps))
+        return bool(runs_on.sum() <= 0.6 * len(runs_on) or _in_runs(column) or not np.median(steps))
+    is_whole = not (column.data % 1).any()
+    is_first = precedes_time and not units.quantity(column.name)
+    return is_whole and is_first and count_pairs(column.coded[0], times) > 0.98 * len(times)

@@ -44,7 +44,9 @@ class AxisColumn:
 
     @property
     def rank(self) -> int:
-        return max(names.axis_rank(self.name), 2 * self.is_time)
+        rank = max(names.axis_rank(self.name), 2 * self.is_time)
+        # The waves of a study are counted, and those of light are not.
+        return 1 if names.plain(self.name) == "wave" and counts_up(np.unique(self.values)) else rank
 
     def merit(self, is_narrow: bool, is_cut: bool) -> tuple[int, ...]:
         """How well the column would serve as the axis; earlier entries count for more."""
@@ -102,6 +104,11 @@ def find_axis_column(grid: Grid, row: AxisRow | None, reading: Reading) -> AxisC
     elif len(filled) < LEADING:
         places = [column.place for column in _restarting(grid, header, start, filled)]
         found = [replace(column, restarts=column.place in places) for column in found]
+    if any(c.rank and (c.ordered or c.restarts or c.is_time) for c in found):
+        # In no order, a `t` is a temperature.
+        found = [
+            c for c in found if c.ordered or c.restarts or c.is_time or len(names.plain(c.name)) > 2
+        ]
     is_cut = bool(reading.cut)
     if not is_cut and not row and any(column.is_elapsed for column in found):
         found = [column for column in found if not column.is_time]  # Visits' dates line up no one.
@@ -114,15 +121,17 @@ def _restarting(grid: Grid, header: int | None, start: int, filled: list[int]) -
     if len(rows) < 4 or not 3 <= len(filled) <= (6 if header is None else LEADING):
         return []
     same = grid.text[rows[1:]][:, filled] == grid.text[rows[:-1]][:, filled]
-    keys = np.flatnonzero(same.mean(axis=0) >= 0.5)
-    within, found = same[:, keys].all(axis=1), []
-    for place in filled if len(keys) and within.mean() >= 0.5 else ():
-        values = grid.numbers[rows, place]
-        name = "" if header is None else grid.text[header, place]
-        is_shared = 2 * len(np.unique(values)) <= len(values)
-        is_last = place == filled[-1] and not is_shared
-        is_counter = counts_up(values) and (place == filled[0] or not within.all())
-        if not (is_last or is_counter) and is_monotone(np.cumsum(np.diff(values)[within]), 0.95):
+    keys, found = same[:, same.mean(axis=0) >= 0.5].T, []
+    for place in filled:
+        values, name = grid.numbers[rows, place], "" if header is None else grid.text[header, place]
+        steps, is_shared = np.diff(values), 2 * len(np.unique(values)) <= len(values)
+        # A column that never starts again is an axis only if the head holds a single id.
+        is_endless = is_monotone(values) and (place == filled[0] or not keys.all())
+        if (
+            not is_endless
+            and (is_shared or place != filled[-1])
+            and any(is_monotone(np.cumsum(steps[key]), 0.95) for key in keys)
+        ):
             found.append(AxisColumn(place, name, values, False, False, restarts=True))
     return found
 
@@ -211,6 +220,7 @@ def _with_both(grid: Grid, row: AxisRow, column: AxisColumn, is_cut: bool) -> li
     is_named = rank and (is_cut or is_few)
     return [
         (is_spectral and are_ids and is_grid and not only_down, True, "the header spells an axis"),
+        (2 * len(np.unique(points)) <= len(points), False, "the header repeats itself"),
         (is_spectral, False, "a column is named as a spectral axis"),
         (
             labels.names_curves or (rank and labels.axis.is_calendar),

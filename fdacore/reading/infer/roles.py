@@ -56,7 +56,7 @@ class Roles:
         entries = []
         for _, items in groupby(enumerate(sorted(self._given)), run):
             first, *rest = (place for _, place in items)
-            is_open = has_names and rest and rest[-1] == max(self._given)
+            is_open = has_names and rest and rest[-1] == len(self.titles) - 1
             at = f"{first + 1}" + ("-" if is_open else f"-{rest[-1] + 1}" if rest else "")
             (role, why), title = self._given[first], self.titles[first]
             name = "" if title == f"column {first + 1}" else title

@@ -46,7 +46,11 @@ def rows_spec(
     beside = [
         place
         for place, title in enumerate(titles)
-        if place not in roles and not (blank[place] and title == f"column {place + 1}")
+        if place not in roles
+        and not (
+            blank[place]
+            and (title == f"column {place + 1}" or (header and not grid.filled[header.row, place]))
+        )
     ]
     checks.rows_line_up(grid, header, start, roles.of("signal"), beside)
     if reading.id is None:
