@@ -65,6 +65,16 @@ def combine(first: Ints, second: Ints) -> Ints:
     return pd.factorize(pairs)[0].astype(np.int32)
 
 
+def count_pairs(first: Ints, second: Ints) -> int:
+    """How many different pairs of codes there are."""
+    pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
+    if pairs.max() > 8 * len(pairs):
+        return 1 + int(np.count_nonzero(np.diff(np.sort(pairs))))
+    seen = np.zeros(pairs.max() + 1, dtype=bool)
+    seen[pairs] = True
+    return int(seen.sum())
+
+
 def a_row_of_each(codes: Ints) -> Ints:
     rows = np.zeros(int(codes.max()) + 1, dtype=np.int64)
     rows[codes] = np.arange(len(codes))

@@ -27,7 +27,9 @@ _HOURS = {
     "month": 730.5,
     "year": 8766,
 }
-_SPAN = r"(\d+(?:\.\d+)?) ?(sec|min|h|day|week|month|year)(?:ond|ute|our|r)?s? ?"
+_ARM = re.compile(r"_arm_\d+$")
+"""REDCap ends the name of each visit so."""
+_SPAN = r"(\d+(?:\.\d+)?)[ _]?(sec|min|h|day|week|month|year)(?:ond|ute|our|r)?s? ?"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,20 @@ class Labels:
     @property
     def cells(self) -> list[int]:
         return [place for places in self.places.values() for place in places]
+
+    def under(self, titles: Array) -> "Labels | None":
+        """The labels as channels, if they come again under each name of another header."""
+        groups: dict[str, list[int]] = defaultdict(list)
+        title = ""
+        for point, cell in enumerate(self.cells if len(self.places) == 1 else ()):
+            groups[title := titles[cell] or title].append(point)  # Merged cells are blank.
+        first, *others = [self.axis.values[points] for points in groups.values()] or [np.empty(0)]
+        if len(first) < 2 or not others or not all(np.array_equal(own, first) for own in others):
+            return None
+        places = {name: np.take(self.cells, points).tolist() for name, points in groups.items()}
+        return replace(
+            self, places=places, axis=self.axis.take(np.array(next(iter(groups.values()))))
+        )
 
     def covers(self, n_numeric: int) -> bool:
         """Whether the labels are enough of a table's columns of numbers to be its axis."""
@@ -101,7 +117,7 @@ def _durations(cells: Array) -> Labels | None:
     hours: dict[int, float] = {}
     units = []
     for place, cell in enumerate(cells):
-        text = re.sub(r"^(day|week|month|year)[ _]?(\d+)$", r"\2 \1", cell.lower())
+        text = re.sub(r"^(day|week|month|year)[ _]?(\d+)$", r"\2 \1", _ARM.sub("", cell.lower()))
         if text in ("baseline", "birth") or re.fullmatch(f"(?:{_SPAN}){{1,3}}", text[:40]):
             spans = re.findall(_SPAN, text)
             hours[place] = sum(float(number) * _HOURS[unit] for number, unit in spans)

@@ -27,7 +27,7 @@ WAVELENGTH = Words(
 WAVENUMBER = Words(r"wave.?num\w* wellenzahl\w* raman.?shift", "wn cm.1 1.cm")
 TIME = Words(
     r"times? time.?stamps? date.?time dates? datum zeit\w* uhrzeit fecha tiempo temps tijd "
-    "elapsed 时间 時間 日期 日時 время дата",
+    "elapsed event.name 时间 時間 日期 日時 время дата",
     "yyyymmdd t ts dt utc tstp data hora heure",
 )
 # These can be an axis, but are just as often a fact about a curve.
@@ -35,10 +35,10 @@ MAYBE_TIME = Words(
     "",
     r"(age|year|month|week|day|hour|minute|min|second|sec|ms|visit|jahr|tag|stunde)s?(.of.\w+)? "
     r"(age|year|month|week|day|hour)s?.[a-z]+(.[a-z]+)? h hh doy period timepoint "
-    "study.day ady a?visit.?n(o|um|umber)?",
+    "study.day (a|lb|vs|eg|qs|pc)dy a?visit.?n(o|um|umber)?",
 )
 DATE = Words("date datum date.?time time.?stamp yyyymmdd")
-ELAPSED = Words("", r"(days|weeks|months|years)(.\w+)* age(.\w+)* study.day ady")
+ELAPSED = Words("", r"(days|weeks|months|years)(.\w+)* age(.\w+)* study.day (a|lb|vs|eg|qs|pc)dy")
 MAYBE_AXIS = Words(
     "",
     "x step frame cycle depth position distance freq frequency ppm m.z mz energy angle 2.?theta "
@@ -61,18 +61,22 @@ CHANNEL = Words(
     "analyte|quantity|register|datatype)(.(name|code|id))? paramcd ..test(cd)? "
     "(read|reading|measure|measurement|data|value|energy|consumption|signal).(type|category)",
 )
-UNIT = Words("", r"(\w+.)?units? units?.of.\w+ uom einheit")
+UNIT = Words("", r"(\w+.)?units? units?.of.\w+ uom einheit ..(or|st)resu avalu")
 QUANTITY = Words(
     r"values?\d* absorbance transmittance reflectance intensity counts signal",
-    "y abs a r t od od.?600 load kwh kw reading response aval",
+    "y abs a r t od od.?600 load kwh kw reading response aval ..stresn",
 )
 CODE = Words("type code mode state kind")
 END = Words("end ending bis fin")
-BOOKKEEPING = Words("flags? quality qc status", r"index unnamed.\d+ row record index.level.\d+")
+FLAG = Words("flags? quality qc status")
+BOOKKEEPING = Words(
+    "flags? quality qc status", r"index unnamed.\d+ row.?(names?)? record index.level.\d+"
+)
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
 TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"
 SPREAD_ROW = r"(?i)^(sd|se|sem|std|st ?dev|median|min|max|cv|n)\.?:?$"
 BLANK = Words("blanks? control ctrl neg negative water buffer medium media")
+SPREAD = Words("sd se sem std stdev stderr err error esd sigma uncertainty")
 WELL = Words("", r"[a-p]\d\d?")
 TEMPERATURE = Words("temp temperature", r"t\s.*\d{3}\b.* t")
 # The words before the numbers of headers such as `wl1` and `sample1`.

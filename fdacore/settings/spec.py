@@ -50,6 +50,8 @@ class TableSpec(Section):
     units_row: PositiveInt | None = None
     axis_row: PositiveInt | None = None
     """With one curve a row, the header that spells the axis. With none, points are numbered."""
+    channel_row: PositiveInt | None = None
+    """A header above that one, which names the channels if the axis repeats."""
     id_row: PositiveInt | None = None
     fact_rows: tuple[PositiveInt, ...] = ()
     """With one curve a column, the header that names the curves, and those that describe them."""
@@ -66,6 +68,11 @@ class TableSpec(Section):
     channels: tuple[str, ...] = ()
     """The values of the `channel` column to read. By default, all."""
     columns: tuple[ColumnSpec, ...]
+
+    @property
+    def header_rows(self) -> list[int]:
+        single = self.names_row, self.units_row, self.axis_row, self.channel_row, self.id_row
+        return sorted({*filter(None, single), *self.fact_rows})
 
     def roles(self, width: int) -> dict[int, Role]:
         """Each listed column's role, by its place from 0. A later entry overrides an earlier."""

@@ -337,3 +337,38 @@ def test_a_measurement_is_neither_an_id_nor_the_axis(read_text):
     curves = read_text([["t", "sky", "tree", "wave", "time"], *rows])
     assert (curves.sizes["curve"], curves["time"][1]) == (8, 131)
     assert_allclose(curves["signal"], VALUES.round(1))
+
+
+def test_an_axis_that_repeats_under_named_signals_makes_channels(write, read_twice):
+    names, times = ["Well", "Content", *["OD (600)"] * 20, *["GFP (485)"] * 20], [*STEPS, *STEPS]
+    rows = ([well, "X", *row, *2 * row] for well, row in zip(WELLS, VALUES, strict=True))
+    path = write([names, ["", "Time [h]", *times], *rows])
+    curves = read_twice(path)
+    assert_allclose(curves["signal"].sel(channel="GFP (485)"), 2 * VALUES)
+    assert curves["time"].attrs["units"] == "h"
+    assert_allclose(read(path, channel="OD (600)")["signal"], VALUES)
+
+
+def test_errors_beside_their_means_are_no_curves(read_text):
+    rows = zip(STEPS, VALUES[0], VALUES[2] / 9, VALUES[1], VALUES[3] / 9, strict=True)
+    assert_allclose(
+        read_text([["Time", "WT", "WT sd", "KO", "KO sd"], *rows])["signal"], VALUES[:2]
+    )
+
+
+def test_a_row_of_formats_is_no_axis(read_text):
+    rows = (["A", 77, day, "P", level] for day, level in zip(DAYS, VALUES[0], strict=True))
+    headers = [["agency", "site", "datetime", "code", "flow"], ["5s", "15s", "20d", "6s", "14n"]]
+    assert_allclose(read_text([*headers, *rows])["signal"], VALUES[:1])
+
+
+def test_rows_of_different_quantities_with_no_header_are_a_question(read_text):
+    values = VALUES.T * [2000, 1, 30, 1, 1e5, 10, 0.1, 300]
+    with pytest.raises(InputError, match="different quantities"):
+        read_text([[*row[:4], "ok", *row[4:]] for row in RNG.permutation(values)])
+
+
+def test_a_column_of_notes_does_not_cut_curves_in_pieces(read_text):
+    rows = [[f"s{i}", j, "ab"[(i + j) % 2], VALUES[i, j]] for i, j in np.ndindex(VALUES.shape)]
+    again = [[name, time, "again", value] for name, time, _, value in rows[::16]]
+    assert_allclose(read_text([["id", "time", "nurse", "y"], *rows, *again])["signal"], VALUES)

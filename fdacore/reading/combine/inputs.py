@@ -251,8 +251,8 @@ def _count_titles(table: Table, specs: list[TableSpec], log: Log) -> None:
     is_used = np.zeros(len(table.head) + 1, dtype=bool)
     for spec in specs:
         is_used[spec.first_row : spec.last_row and spec.last_row + 1] = True
-        for number in (spec.names_row, spec.units_row, spec.axis_row, spec.id_row, *spec.fact_rows):
-            is_used[number or 0 : (number or 0) + 1] = True
+        for number in spec.header_rows:
+            is_used[number : number + 1] = True
     lines = [" ".join(table.head[row]).strip() for row in np.flatnonzero(~is_used[1:])]
     if lines := list(filter(None, lines)):
         log.drop(len(lines), "row", "a title, a further header or a footer", lines[0])

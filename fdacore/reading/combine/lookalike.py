@@ -47,8 +47,7 @@ class Template:
         spec, mark = self._table, self.spec.delimiter.strip(" ").encode() or None
         lines = path.read_bytes().splitlines() if path.stat().st_size < _MAX_BYTES else []
         rows = lines[spec.first_row - 1 :][: len(self._part.axis.values)]
-        numbers = (spec.names_row, spec.units_row, spec.id_row, *spec.fact_rows)
-        headers = [lines[n - 1 : n] for n in numbers if n]
+        headers = [lines[n - 1 : n] for n in spec.header_rows]
         with suppress(ValueError, IndexError):
             columns = list(zip(*(row.split(mark) for row in rows), strict=True))
             others = [own for p, own in enumerate(columns) if self._roles.get(p) != "signal"]

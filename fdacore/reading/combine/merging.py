@@ -9,6 +9,7 @@ import numpy as np
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, counted, listed
 from fdacore.reading import limits, names, units
+from fdacore.reading.columns import count_pairs
 from fdacore.reading.combine.readings import averaged, gather, in_memory
 from fdacore.reading.labels import as_numbers
 from fdacore.reading.parts import Array, Axis, Block, Channel, Input, Part, Readings
@@ -74,7 +75,10 @@ class SharedAxis:
         """A part's curves on this axis, at most `size` at a time, and whether it has just one."""
         own, points = part.axis.values, self.axis.values
         if isinstance(part.curves, Readings) and not self._interpolate:
-            blocks, own = gather(part.curves, _nearest(own, points), len(points), self._log), points
+            point = _nearest(own, points)
+            if not np.array_equal(points[point], own):
+                _refuse_collapse(part.curves, point)
+            blocks, own = gather(part.curves, point, len(points), self._log), points
         else:
             part = in_memory(part, self._log) if isinstance(part.curves, Readings) else part
             blocks, own = iter(part.blocks), part.axis.values
@@ -112,6 +116,16 @@ def _nearest(own: Array, shared: Array) -> Ints:
     above = np.minimum(np.searchsorted(shared, own), len(shared) - 1)
     below = np.maximum(above - 1, 0)
     return np.where(own - shared[below] < shared[above] - own, below, above)
+
+
+def _refuse_collapse(readings: Readings, point: Ints) -> None:
+    """A bounded grid does not suit curves that are short against the spread of their times."""
+    before = count_pairs(readings.series, readings.times)
+    if 2 * count_pairs(readings.series, point[readings.times]) < before:
+        raise InputError(
+            "its curves lie at too many different times to share an axis. Count time from each "
+            "curve's start, or give --lengths stretch or --cut."
+        )
 
 
 def _end_apart(axis: Axis, grids: list[Array]) -> bool:

@@ -52,7 +52,7 @@ def _labels(frame: Frame) -> Labels:
                 f"{header[odd]!r}, over column {signal[odd] + 1}, is no place on the axis of row "
                 f"{spec.axis_row}. Give the column another role than signal."
             )
-        labels = found
+        labels = found.under(frame.table.row(spec.channel_row)[signal]) or found
     places = {name: signal[own].tolist() for name, own in labels.places.items()}
     axis = captioned(labels.axis, spec.axis) if spec.axis else labels.axis
     return replace(labels, places=places, axis=replace(axis, stamps=spec.stamps))

@@ -88,17 +88,10 @@ def _placed(
     if not keep.any():
         raise InputError(f"column {title!r} holds no axis values. Name another with --time.")
     if not keep.all():
+        # Beside longer curves, a short one ends in blank cells.
         has_values = np.logical_or.reduce([columns[place].known() for place in signal])
-        if (n_lost := (has_values & ~keep).sum()) > max(6, has_values.sum() / 4):
-            raise InputError(
-                f"{n_lost:,} of {has_values.sum():,} rows of values have no number or time in "
-                f"{title!r}, so the table has no one layout. Name the axis column with --time, "
-                "or export it with one time a row."
-            )
-        is_logged = has_values if len(frame.of("axis", "date")) > 1 else True
-        log.drop(
-            (~keep & is_logged).sum(), "row", f"a total, or with no number or time in {title!r}"
-        )
+        is_lost = ~keep & (has_values | (len(frame.of("axis", "date")) == 1))
+        log.drop(is_lost.sum(), "row", f"a total, or with no number or time in {title!r}")
         columns, times = (
             {place: column.take(keep) for place, column in columns.items()},
             times[keep],
@@ -153,9 +146,7 @@ def _described(
     has_captions = [timed and not owners and n != spec.names_row for n in spec.fact_rows]
     rows = zip(spec.fact_rows, has_captions, strict=True)
     captions = [frame.table.row(number)[timed[0]] if has else "" for number, has in rows]
-    headers = sorted(
-        {*spec.fact_rows, *filter(None, (spec.id_row, spec.names_row, spec.units_row))}
-    )
+    headers = spec.header_rows
     titles = [
         own or f"header {headers.index(n) + 1}"
         for own, n in zip(captions, spec.fact_rows, strict=True)

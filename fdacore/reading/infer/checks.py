@@ -8,9 +8,11 @@ import numpy as np
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, listed
 from fdacore.reading import names, units
+from fdacore.reading.columns import count_pairs
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import AxisRow
 from fdacore.reading.labels import is_monotone
+from fdacore.reading.parts import Column
 from fdacore.settings.spec import TableSpec
 
 FEW_COLUMNS = 30
@@ -30,13 +32,14 @@ def differ_by_name(titles: Sequence[str], share: float = 0.25) -> bool:
 
 
 def differ_in_size(samples: Sequence[Floats], factor: float) -> bool:
-    """Whether the values differ by this factor, or lie that far apart against their spread."""
+    """Whether values differ this many times in size, in spread, or in level against spread."""
     known = [own for sample in samples if len(own := sample[~np.isnan(sample)][:100_000])]
     sizes = [size for own in known if (size := np.abs(own).mean())]
     if len(sizes) < 2:
         return False
-    gap, spread = np.ptp([own.mean() for own in known]), max(own.std() for own in known)
-    return bool(max(sizes) > factor * min(sizes) or gap > factor * spread > 0)
+    gap, spreads = np.ptp([own.mean() for own in known]), [own.std() for own in known]
+    is_steadier = max(spreads) > 5 * factor * min(spreads) > 0
+    return bool(max(sizes) > factor * min(sizes) or gap > factor * max(spreads) > 0 or is_steadier)
 
 
 def ask_about_quantities(titles: Sequence[str]) -> InputError:
@@ -45,16 +48,6 @@ def ask_about_quantities(titles: Sequence[str]) -> InputError:
         "different places. Pick one with --channel NAME, read all as channels with "
         "--layout long, or read each as curves of its own with --layout columns."
     )
-
-
-def count_pairs(first: Ints, second: Ints) -> int:
-    """How many different pairs of codes there are."""
-    pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
-    if pairs.max() > 8 * len(pairs):
-        return 1 + int(np.count_nonzero(np.diff(np.sort(pairs))))
-    seen = np.zeros(pairs.max() + 1, dtype=bool)
-    seen[pairs] = True
-    return int(seen.sum())
 
 
 def times_are_distinct(series: Ints, times: Ints, key_names: list[str]) -> None:
@@ -104,8 +97,8 @@ def rows_line_up(
             and is_monotone(values[~np.isnan(values)])
         ):
             raise InputError(
-                f"row {grid.number(row)}, {name!r}, looks like an axis, but stands among the curves."
-                " Move it up to the header, or name it as axis_row in a --spec."
+                f"row {grid.number(row)}, {name!r}, looks like an axis, but stands among the"
+                " curves. Move it up to the header, or name it as axis_row in a --spec."
             )
     # A time or a wavelength at every eighth row heads a grid of wells, not eight curves.
     for place in beside[:2]:
@@ -137,4 +130,28 @@ def values_are_numbers(grid: Grid, spec: TableSpec) -> None:
         raise InputError(
             f"{len(lost):,} of its values are run together with letters, as in {lost[0]!r}, "
             f"{_NO_LAYOUT} To take those as missing, give --layout {spec.layout}."
+        )
+
+
+def rows_have_places(every: list[Column], placed: list[Column], time_names: list[str]) -> None:
+    """Refuse if many rows of values would be lost for want of a time."""
+    n_rows, n_kept = (
+        np.logical_or.reduce([c.known() for c in own]).sum() for own in (every, placed)
+    )
+    if n_rows - n_kept > max(6, n_rows / 4):
+        raise InputError(
+            f"{n_rows - n_kept:,} of {n_rows:,} rows of values have no number or time in "
+            f"{time_names[0]!r}. Name the axis column with --time; or else it has a grid of rows "
+            f"for each reading, {_NO_LAYOUT}"
+        )
+
+
+def points_are_one_quantity(values: Floats) -> None:
+    """With no header to go by, neighbouring points of curves are of about one size."""
+    sizes = np.abs(np.nan_to_num(values)).mean(axis=0)
+    jumps = np.abs(np.diff(np.log10(sizes[sizes > 0]))) > 1
+    if len(values) >= 10 and jumps.sum() > max(2, len(jumps) / 4):
+        raise InputError(
+            "its columns differ so in size that they may be different quantities. Give them a "
+            "header with a time column, or give --layout rows if each row is a curve."
         )

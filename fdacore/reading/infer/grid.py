@@ -125,6 +125,8 @@ def _find_data(grid: Grid) -> tuple[list[int], int]:
 
     is_setting = np.array([row[0].endswith((":", "=")) for row in grid.text[:first]], dtype=bool)
     share = filled[:first, columns].mean(axis=1) if columns.any() else np.zeros(first)
+    if first and not grid.is_value[first - 1].any():  # Merged names leave most cells blank.
+        share[-1] += names.axis_rank(grid.text[first - 1, columns.argmax()]) > 0
     is_header = (wordy | full)[:first] & (share >= 0.5) & ~is_setting
     if filled[first].sum() > 1:
         is_header &= filled[:first, 1:].any(axis=1)

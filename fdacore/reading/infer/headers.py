@@ -31,6 +31,8 @@ class AxisRow:
     labels: Labels
     start: int
     """The first row below all headers."""
+    channel_row: int | None = None
+    """A header above it that names the channels, where the axis repeats."""
 
 
 def names_row(grid: Grid) -> int | None:
@@ -61,8 +63,19 @@ def find_axis_row(grid: Grid, reading: Reading) -> AxisRow | None:
             order = date_order(grid.text[row], None)
         labels = read_labels(grid.text[row], grid.decimal, order)
         # A header may count more cycles than were run.
-        n_numeric = int(grid.numeric(max(grid.first, row + 1)).sum())
-        if labels and _is_axis(labels, n_numeric, is_alone=grid.headers in ([], [row])):
+        numeric = grid.numeric(max(grid.first, row + 1))
+        is_text = ~numeric & ~grid.blank(max(grid.first, row + 1))
+        is_over_text = (
+            labels
+            and len(labels.places) == 1
+            and is_text[labels.cells].mean() > 0.5
+            and labels.affix
+        )
+        if (
+            labels
+            and not is_over_text
+            and _is_axis(labels, int(numeric.sum()), is_alone=grid.headers in ([], [row]))
+        ):
             if is_data and not _is_header(grid, row, labels, found, reading):
                 break
             found.append(AxisRow(row, _with_caption(grid, row, _without_flags(grid, labels)), 0))
@@ -73,13 +86,16 @@ def find_axis_row(grid: Grid, reading: Reading) -> AxisRow | None:
     if len(ids := grid.text[start:, 0]) > 1 and ids[0] in names.TEMPERATURE:
         start += ids[1] in names.WELL or (len(ids) > 6 and ids[1] not in names.TEMPERATURE)
     best = min(found, key=lambda one: counts_up(as_numbers(one.labels.axis.values)), default=None)
+    for above in range(best.row)[-3:] if best else ():
+        if best and (grouped := best.labels.under(grid.text[above])):
+            return AxisRow(best.row, grouped, start, above)
     return best and replace(best, start=start)
 
 
 def _is_axis(labels: Labels, n_numeric: int, is_alone: bool) -> bool:
     """Whether labels cover the table. Beside other headers, numbers in no order are doses or so."""
     points = as_numbers(labels.axis.values)
-    is_constant = not (is_alone or np.ptp(points))  # As in `Raw Data (600)` over every column.
+    is_constant = not np.ptp(points)  # As in `Raw Data (600)` over every column.
     return (
         labels.covers(n_numeric)
         and not is_constant
@@ -102,9 +118,11 @@ def _with_caption(grid: Grid, row: int, labels: Labels) -> Labels:
     """The labels, named by a cell such as `Wavelength (nm)` above them or over the ids."""
     if row and names.axis_rank(above := grid.text[row - 1, labels.cells[0]]) > 1:
         return replace(labels, axis=captioned(labels.axis, above))
-    corner = grid.text[row, 0]
-    below = grid.numbers[row + 1 :, 0]
-    over_words = 2 * grid.is_word[row + 1 :, 0].sum() > (~np.isnan(below)).sum()
+    beside = np.flatnonzero(grid.filled[row, : labels.cells[0]])
+    place = beside[0] if len(beside) == 1 else 0
+    corner = grid.text[row, place]
+    below = grid.numbers[row + 1 :, place]
+    over_words = 2 * grid.is_word[row + 1 :, place].sum() > (~np.isnan(below)).sum()
     over_ids = over_words or counts_up(below[~np.isnan(below)])
     is_caption = names.is_spectral(corner) or (corner in names.TIME and over_words)
     if (

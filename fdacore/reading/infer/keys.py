@@ -6,9 +6,8 @@ import pandas as pd
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, listed
 from fdacore.reading import names, units
-from fdacore.reading.columns import TIME_ROLES, Columns, combine, series_of
+from fdacore.reading.columns import TIME_ROLES, Columns, combine, count_pairs, series_of
 from fdacore.reading.infer import checks
-from fdacore.reading.infer.checks import count_pairs
 from fdacore.reading.infer.grid import LEADING
 from fdacore.reading.infer.roles import GIVEN, Precedent, Roles
 from fdacore.reading.labels import is_even, is_monotone
@@ -164,13 +163,17 @@ def _guess(
         is_first = not (keys or given) and (
             is_named or (n_seen > 0.8 * n_rows and in_runs and n_codes > 1)
         )
-        # A change of clocks repeats a few times, and a column of zones tells those apart too.
-        is_text = free[place].texts is not None and n_rows - n_seen > max(8, n_rows / 200)
-        is_factor = is_named or is_text or free[place].name in names.GROUP
+        is_factor = is_named or free[place].name in names.GROUP
+        parts_all = 10 * (n_rows - n_now) < n_rows - n_seen
+        # A column of notes may tell two readings apart too, but it cuts whole curves in pieces.
+        is_text = free[place].texts is not None and n_rows - n_seen > 8
         if (
             is_first
             or n_now >= 1.2 * n_seen
-            or (is_factor and 10 * (n_rows - n_now) < n_rows - n_seen)
+            or (
+                parts_all
+                and (is_factor or (is_text and _n_moved(series, joined) <= 2 * (n_now - n_seen)))
+            )
         ):
             keys, series, n_seen = [*keys, place], joined, n_now
     for place in keys[:-1]:  # A later key may do the work of an earlier one.
@@ -178,6 +181,13 @@ def _guess(
         if not candidates[place][0][0] and count_pairs(series_of(rest, n_rows), times) == n_seen:
             keys = [p for p in keys if p != place]
     return sorted(keys)
+
+
+def _n_moved(series: Ints, finer: Ints) -> int:
+    """How many rows a finer grouping takes from the largest piece of their series."""
+    largest = np.zeros(series.max() + 1, dtype=np.int64)
+    np.maximum.at(largest, series, np.bincount(finer)[finer])
+    return len(series) - int(largest.sum())
 
 
 def _in_runs(column: Column) -> bool:
@@ -195,7 +205,7 @@ def _may_be_key(
     column: Column, times: Ints, places: Floats, precedes_time: bool, is_last: bool
 ) -> bool:
     """Numbers name curves if they come in runs, or are whole and leave no time repeated."""
-    if column.name in names.BOOKKEEPING or column.name in names.QUANTITY:
+    if column.name in names.FLAG or (column.name in names.QUANTITY and _changes(column) > 0.1):
         return False
     if column.texts is not None or column.name in names.GROUP or column.name in names.CHANNEL:
         return True

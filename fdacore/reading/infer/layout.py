@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
@@ -51,9 +52,11 @@ class AxisColumn:
     def merit(self, is_narrow: bool, is_cut: bool) -> tuple[int, ...]:
         """How well the column would serve as the axis; earlier entries count for more."""
         name, is_counter = names.plain(self.name), counts_up(self.values)
+        is_row_name = not self.name and not (self.values % 1).any()
         return (
+            len(self.values) < 3 or bool(np.ptp(self.values)),
             self.rank > 1 and not is_narrow,
-            self.ordered and (self.rank > 0 or not is_counter),
+            self.ordered and (self.rank > 0 or not (is_counter or is_row_name)),
             self.rank,
             not is_counter,
             self.is_time or self.name in names.DATE or self.name in names.MAYBE_TIME,
@@ -67,7 +70,8 @@ class AxisColumn:
     @property
     def is_elapsed(self) -> bool:
         """Whether it is a subject's age or time in a study, rising from visit to visit."""
-        is_rising = (np.diff(self.values) > 0).sum() > 0.6 * len(self.values)
+        steps = np.diff(self.values)
+        is_rising = (steps > 0).sum() > max(0.6 * np.count_nonzero(steps), 0.1 * len(steps))
         return bool(is_rising) and self.name in names.ELAPSED
 
 
@@ -104,7 +108,7 @@ def find_axis_column(grid: Grid, row: AxisRow | None, reading: Reading) -> AxisC
     elif len(filled) < LEADING:
         places = [column.place for column in _restarting(grid, header, start, filled)]
         found = [replace(column, restarts=column.place in places) for column in found]
-    if any(c.rank and (c.ordered or c.restarts or c.is_time) for c in found):
+    if any(c.rank and (c.ordered or c.restarts or len(names.plain(c.name)) > 2) for c in found):
         # In no order, a `t` is a temperature.
         found = [
             c for c in found if c.ordered or c.restarts or c.is_time or len(names.plain(c.name)) > 2
@@ -156,10 +160,16 @@ def _axis_column(grid: Grid, place: int, name: str, start: int) -> AxisColumn | 
         cells = grid.text[start:, place][grid.is_value[start:, place]]
         return AxisColumn(place, name, np.empty(0), len(set(cells)) > 0.9 * len(cells) > 1, True)
     if n_words > len(values) and len(values) < _MANY_POINTS:
-        labels = read_labels(grid.text[start:, place], grid.decimal)
-        if labels is None or 2 * len(labels.cells) < n_words or labels.names_curves:
+        codes, distinct = pd.factorize(grid.text[start:, place])
+        labels = read_labels(distinct, grid.decimal)
+        if (
+            labels is None
+            or 2 * np.isin(codes, labels.cells).sum() < n_words
+            or labels.names_curves
+        ):
             return None
-        values = as_numbers(labels.axis.values)
+        places = dict(zip(labels.cells, as_numbers(labels.axis.values), strict=False))
+        values = np.array([places[code] for code in codes.tolist() if code in places])
         is_from_r = labels.affix == "X" and not counts_up(values)
         if not (labels.names_points or is_from_r or names.axis_rank(name)):
             return None
@@ -202,7 +212,12 @@ def _with_both(grid: Grid, row: AxisRow, column: AxisColumn, is_cut: bool) -> li
     if not column.ordered:
         is_numbered = labels.affix and not is_grid and _ids_repeat(grid, row, column)
         return [
-            (is_numbered and (is_few or column.restarts), False, "times repeat under each id"),
+            (
+                is_numbered
+                and (is_few or (column.restarts and not across and not labels.names_points)),
+                False,
+                "times repeat under each id",
+            ),
             (
                 rank > 1 and only_down and not labels.names_points,
                 False,
@@ -220,7 +235,7 @@ def _with_both(grid: Grid, row: AxisRow, column: AxisColumn, is_cut: bool) -> li
     is_named = rank and (is_cut or is_few)
     return [
         (is_spectral and are_ids and is_grid and not only_down, True, "the header spells an axis"),
-        (2 * len(np.unique(points)) <= len(points), False, "the header repeats itself"),
+        (rank and 2 * len(np.unique(points)) <= len(points), False, "the header repeats itself"),
         (is_spectral, False, "a column is named as a spectral axis"),
         (
             labels.names_curves or (rank and labels.axis.is_calendar),

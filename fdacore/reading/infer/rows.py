@@ -71,6 +71,7 @@ def rows_spec(
         why=why,
         names_row=grid.number(named),
         axis_row=grid.number(axis_row),
+        channel_row=grid.number(header.channel_row) if header else None,
         first_row=grid.top + start + 1,
         dates=order,
         axis=header.labels.axis.long_name if header else "",
@@ -119,6 +120,8 @@ def _points_without_header(
         inward = places if end == 0 else places[::-1]
         if len(places) > 5 and _is_no_point(grid.numbers[start:, inward[:6]]):
             places.pop(end)
+    if reading.layout == "auto":
+        checks.points_are_one_quantity(grid.numbers[start:, places])
     roles.give(places, "signal", "it is one of a run of columns of numbers")
 
 

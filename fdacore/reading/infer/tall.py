@@ -30,7 +30,7 @@ from fdacore.reading.infer.layout import AxisColumn
 from fdacore.reading.infer.roles import GIVEN, Precedent, Roles
 from fdacore.reading.infer.times import find_times
 from fdacore.reading.labels import as_numbers, counts_up, is_monotone
-from fdacore.reading.parts import Axis, Column
+from fdacore.reading.parts import Array, Axis, Column
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import TableSpec
@@ -62,10 +62,7 @@ def tall_spec(
     are_pairs = len(roles.of("axis", "date")) > 1
     parts = {str(roles.role(p)): loaded[p] for p in (timed[:1] if are_pairs else timed)}
     body = _Body.of(loaded, parts, caption, grid.decimal, order)
-    n_wells = max(
-        (sum(c in names.WELL for c in grid.text[r, :LEADING]) for r in headers), default=0
-    )
-    are_wells = n_wells > max(5, min(len(loaded), LEADING) / 2)
+    are_wells = any(_are_wells(grid.text[header, :LEADING]) for header in headers)
 
     channels = (
         ()
@@ -77,6 +74,12 @@ def tall_spec(
     keys = [body.columns[place] for place in roles.of("id") if place in body.columns]
     series = series_of(keys, len(body.times))
     _find_signal(body, series, roles, asked, is_long, precedent)
+    if not are_pairs:
+        checks.rows_have_places(
+            [loaded[p] for p in roles.of("signal")],
+            [body.columns[p] for p in roles.of("signal")],
+            [roles.titles[p] for p in timed],
+        )
     if not are_pairs and reading.id is None and timed:
         _check_repeats(body, series, roles)
     if (
@@ -106,6 +109,14 @@ def tall_spec(
     return spec, loaded
 
 
+def _are_wells(titles: Array) -> bool:
+    """Whether most are like A1 and B7. Hours, `h1` to `h24`, all have one later letter."""
+    wells = [title.lower() for title in titles if title in names.WELL]
+    return len(wells) > max(5, len(titles) / 2) and (
+        len({w[0] for w in wells}) > 1 or "a1" in wells
+    )
+
+
 def _names_pivot(name: str, roles: Roles) -> bool:
     return names.find(name, roles.titles) in roles.of("channel")
 
@@ -119,6 +130,7 @@ class _Body:
     """Equal for rows at one place."""
     places: Floats
     is_calendar: bool = False
+    is_timeless: bool = False
 
     @classmethod
     def of(
@@ -141,7 +153,7 @@ class _Body:
             columns, codes = {p: column.take(keep) for p, column in columns.items()}, codes[keep]
         # Two spellings of one moment are one time.
         times = pd.factorize(axis.values)[0].astype(np.int32)[codes]
-        return cls(columns, times, places[keep], axis.is_calendar)
+        return cls(columns, times, places[keep], axis.is_calendar, axis.name != "time")
 
 
 def _headers(
@@ -237,6 +249,7 @@ def _find_signal(
         if size > 1 and names.stem(columns[p].name) == stem and columns[p].name != f"column {p + 1}"
     }
     filled = [place for place in free if columns[place].known().any()]
+    spreads = {place for place in free if columns[place].name in names.SPREAD}
     valued = [place for place in filled if columns[place].name in names.QUANTITY]
 
     def is_other_quantity(place: int) -> bool:
@@ -257,8 +270,11 @@ def _find_signal(
         return bool(np.ptp(columns[place].data) == 0 and (columns[place].data[0] or len(free) == 2))
 
     rules: list[tuple[Callable[[int], object], str]] = [
-        (lambda p: p not in filled and (is_long or len(filled) == 1), "it is empty"),
-        (lambda p: p == min(columns) and counts_up(columns[p].data), "it counts the rows"),
+        (
+            lambda p: p not in filled and (is_long or len(filled) == 1 or p not in family),
+            "it is empty",
+        ),
+        (lambda p: p == min(columns) and _numbers_rows(columns[p], is_long), "it numbers the rows"),
         (lambda p: columns[p].name in names.BOOKKEEPING, "it is named as a flag or an index"),
         (lambda p: _is_second_time(columns[p], is_long), "it is a second time"),
         (lambda p: is_long and (columns[p].name in names.GROUP or is_flat(p)), ""),
@@ -266,6 +282,10 @@ def _find_signal(
         (
             lambda p: is_long and roles.of("channel") and valued and p not in valued,
             "another column holds the values",
+        ),
+        (
+            lambda p: p in spreads and 4 * len(spreads) >= len(free),
+            "it is the error of another column",
         ),
         (is_margin, "it holds a few notes in the margin"),
         (is_other_quantity, "it is another quantity than the columns beside it"),
@@ -300,6 +320,11 @@ def _find_signal(
     roles.give(left, "signal", "it holds numbers that change along the axis")
     if not roles.of("signal"):
         raise InputError("no column of numbers is left for the values. Name one with --channel.")
+
+
+def _numbers_rows(column: Column, is_long: bool) -> bool:
+    is_unnamed = is_long and column.name == "column 1" and not (column.data % 1).any()
+    return counts_up(column.data) or (is_unnamed and pd.Index(column.data).is_unique)
 
 
 def _is_second_time(column: Column, is_long: bool) -> bool:
@@ -374,7 +399,7 @@ def _check_quantities(
     elif is_alike:
         is_open = checks.differ_by_name(titles, 1)
     else:
-        factor = 10 if body.is_calendar else 100
+        factor = 100 if body.is_timeless or len(titles) > 12 else 10
         samples = [column.data for column in signal if column.name not in names.BLANK]
         is_open = checks.differ_by_name(titles) or (
             is_few and ((is_cut and body.is_calendar) or checks.differ_in_size(samples, factor))
