@@ -12,7 +12,6 @@ from fdacore.results.findings import Findings, Fitted, findings_of
 from fdacore.results.text import shortened
 from fdacore.steps.diagnose import FLAGS
 
-SHOWN_BOXPLOTS = 3
 _NAMES = 5
 _STRAYS = 3
 # Curves that never cross have a modified epigraph index with a standard deviation of 0.29.
@@ -38,7 +37,7 @@ def index_scatter(model: Fitted, channel: str | None = None) -> Sheet:
     return sheet
 
 
-def outliers(model: Fitted, channel: str | None = None) -> Sheet:
+def outliers(model: Fitted, channel: str | None = None, boxplots: int = 3) -> Sheet:
     """The outliergram, then the functional boxplots of the clusters with most outliers."""
     found = findings_of(model)
     shown, step = found.channel(channel), found.model.clusters
@@ -48,9 +47,7 @@ def outliers(model: Fitted, channel: str | None = None) -> Sheet:
     judged = {n: fences[n] for n in found.members if fences[n].n_curves >= MIN_CURVES}
     values, odd = shown.curves.on_grid(), flagged(found, "magnitude_outlier")
     first = sorted(judged, key=lambda n: -odd[found.members[n]].sum())
-    boxed = sorted(
-        n for n in first[:SHOWN_BOXPLOTS] if n == first[0] or odd[found.members[n]].any()
-    )
+    boxed = sorted(n for n in first[:boxplots] if n == first[0] or odd[found.members[n]].any())
     if not ranks_order_curves(found, shown):
         boxed = []
     sheet = Sheet(1 + len(boxed))

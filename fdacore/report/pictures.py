@@ -2,7 +2,7 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
@@ -30,15 +30,20 @@ class Picture:
         return "data:image/webp;base64," + b64encode(self.webp).decode()
 
 
-def pictures(sheets: Mapping[str, Sheet], most_bytes: int = MOST_BYTES) -> dict[str, list[Picture]]:
-    """Each sheet's panels, as sharp as the page's size allows."""
-    # Time grows with the pixels, so a page of many panels starts coarser.
-    dpi = 150 if sum(len(sheet.titles) for sheet in sheets.values()) <= 30 else 125
+def pictures(
+    sheets: Mapping[str, Sheet], most_bytes: int = MOST_BYTES, minor: Collection[str] = ()
+) -> dict[str, list[Picture]]:
+    """Each sheet's panels, as sharp as the page's size allows.
+
+    Time grows with the pixels, so the `minor` sheets get no more than a plain screen shows.
+    """
+    dpi = 150
     while True:
         # One sheet is encoded while the next is drawn.
         with ThreadPoolExecutor(1) as encoder:
             files = {
-                name: encoder.map(_webp, _panels(sheet, dpi)) for name, sheet in sheets.items()
+                name: encoder.map(_webp, _panels(sheet, min(dpi, 115) if name in minor else dpi))
+                for name, sheet in sheets.items()
             }
         cut = {
             name: [

@@ -18,6 +18,8 @@ from fdacore.results.findings import Findings
 from fdacore.settings.methods import METHODS
 from fdacore.settings.views import INDEX_VIEWS
 
+_MAIN = {"overview", "clusters", "differences", "calendar", "dendrogram"}
+
 
 class Report(NamedTuple):
     html: bytes
@@ -30,8 +32,9 @@ def run_report(found: Findings, origin: Origin | None = None) -> Report:
     sheets = _sheets(found)
     data, held = explorer_data(found, maps.unit_boxes(sheets["unit_curves"], found))
     # Base64 adds a third to the pictures.
-    drawn = pictures(sheets, MOST_BYTES - len(data.encode(errors="replace")) * 3 // 4)
-    flagged = np.count_nonzero(found.assigned["flags"])
+    drawn = pictures(
+        sheets, MOST_BYTES - len(data.encode(errors="replace")) * 3 // 4, sheets.keys() - _MAIN
+    )
     html = render(
         "run.html",
         title=origin.title if origin else verdict.headline(found.metrics),
@@ -48,7 +51,7 @@ def run_report(found: Findings, origin: Origin | None = None) -> Report:
         explorer=data,
         script=script("explorer.js"),
         held={"curves": len(held), "flagged": np.count_nonzero(found.kept["flags"][held])},
-        n_flagged=flagged,
+        n_flagged=np.count_nonzero(found.assigned["flags"]),
         methods=METHODS,
         settings=settings_used(found.model),
         versions=versions(),
@@ -72,8 +75,10 @@ def _sheets(found: Findings) -> dict[str, Sheet]:
         maps.unit_distances: varied and min(maps.trained_map(found).shape) > 1,
         maps.unit_targets: bool(found.targets),
         indices.index_scatter: varied and (ranked or found.metrics["view"] in INDEX_VIEWS),
-        indices.outliers: judged and ranked,
         checks.k_evidence: len(found.model.choice.k_evidence) > 1,
         checks.smoothing: True,
     }
-    return {figure.__name__: figure(found) for figure, shown in wanted.items() if shown}
+    sheets = {figure.__name__: figure(found) for figure, shown in wanted.items() if shown}
+    if judged and ranked:
+        sheets["outliers"] = indices.outliers(found, boxplots=1)
+    return sheets
