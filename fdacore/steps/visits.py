@@ -62,6 +62,7 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
         more = {
             "by_k": [likelihood.facts() for likelihood in self.by_k],
             "skewed_effects": bool(self.law.nodes.size),
+            "unequal_variances": self.structure.unequal,
             "channel_separation": dict(zip(self.channels, self.separations.tolist(), strict=True)),
         }
         return {"mixture": self.by_k[len(self.law.weights) - 1].facts() | more}

@@ -10,7 +10,8 @@ from fdacore.storage.state import State
 from fdacore.visits.law import Evidence, Law, leading, squared
 
 FREEDOMS = (4.0, 7.0, 15.0, 40.0, 1000.0)
-_LEAST_NOISE = 1e-8
+# The functions follow a curve to about 1% of the spread, so no smaller error may decide a fit.
+_LEAST_NOISE = 1e-4
 # EM ends when a round lowers the BIC by less than this for each patient.
 _TOLERANCE = 4e-4
 
@@ -23,18 +24,24 @@ class Structure(State, tag="visit-structure"):
     deviations: Ints
     """0 where all classes have the same mean."""
     effects: Ints
-    """For the random effects, own and shared."""
+    """For the own factors."""
     own: Ints
     """The number of own factors."""
     skewed: Ints
     """For the skewed factors; 0 where they do not act."""
+    shared_effects: Ints
+    """For the shared factors."""
     shared: int = 0
     """The number of shared factors."""
+    unequal: bool = False
+    """The classes have variances of their own."""
 
     @property
     def means(self) -> Ints:
         """The mean is free wherever anything varies about it."""
-        return np.asarray(np.max([self.mean, self.deviations, self.effects, self.skewed], axis=0))
+        shared = self.shared_effects * (self.shared > 0)
+        parts = self.mean, self.deviations, self.effects, self.skewed, shared
+        return np.asarray(np.max(parts, axis=0))
 
     @property
     def parting(self) -> Bools:
@@ -59,9 +66,10 @@ class Fitted:
         """Factors are known up to a rotation, and the deviations of clusters up to a shift."""
         sizes, classes = self.structure, len(self.law.weights)
         own = sizes.own * sizes.effects - sizes.own * (sizes.own - 1) // 2
-        shared = sizes.shared * sizes.effects.sum() - sizes.shared * (sizes.shared - 1) // 2
+        rank = min(sizes.shared, sizes.shared_effects.sum())
+        shared = rank * sizes.shared_effects.sum() - rank * (rank - 1) // 2
         skewed = self.law.nodes.shape[1] * sizes.skewed.sum()
-        between = (classes - 1) * (sizes.deviations.sum() + 1)
+        between = (classes - 1) * (sizes.deviations.sum() + 1 + sizes.unequal)
         return int(np.sum(sizes.means + own + 1) + shared + skewed + between + 1)
 
     @cached_property
@@ -112,8 +120,8 @@ class _Update:
     """One M step. Means come by generalised least squares, which converges far sooner than EM."""
 
     def __init__(self, structure: Structure, law: Law) -> None:
-        orders = np.arange(law.size + 1)
-        sizes = [structure.effects] * structure.shared
+        self._unequal, orders = structure.unequal, np.arange(law.size + 1)
+        sizes = [structure.shared_effects] * structure.shared
         sizes += [structure.skewed] * law.nodes.shape[1]
         sizes += [structure.deviations] * len(law.weights) + [structure.means]
         self._solve = _Solver(orders[:, None] < np.column_stack(sizes)[:, None])
@@ -142,6 +150,7 @@ class _Update:
             own=own,
             noise=noise,
             weights=sizes / sizes.sum(),
+            variances=evidence.variances(posterior) if self._unequal else law.variances,
         )
 
     def _own_effects(
@@ -219,10 +228,12 @@ def _resized(law: Law, structure: Structure) -> Law:
     own = leading_factors(law.own, int(structure.own.max()))
     empty = np.linalg.norm(own, axis=1, keepdims=True) < 0.1 * scales
     own = np.where(empty, scales * random.normal(size=own.shape), own) * _own_mask(structure, size)
-    shared = cut(law.shared, structure.effects, max(law.shared.shape[2], structure.shared))
+    shared = cut(law.shared, structure.shared_effects, max(law.shared.shape[2], structure.shared))
     stacked = shared.reshape(len(shared) * size, shared.shape[2])
     shared = (shared @ np.linalg.eigh(stacked.T @ stacked)[1][:, ::-1])[:, :, : structure.shared]
-    fresh = cut(scales * random.normal(size=shared.shape), structure.effects, structure.shared)
+    fresh = cut(
+        scales * random.normal(size=shared.shape), structure.shared_effects, structure.shared
+    )
     shared = np.where(np.arange(structure.shared) < law.shared.shape[2], shared, fresh)
     law = law.centred()
     return replace(

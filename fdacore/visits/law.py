@@ -17,6 +17,9 @@ from scipy.special import gammaln
 from fdacore.compute.arrays import Floats
 from fdacore.storage.state import State
 
+# No class may collapse on a few equal values.
+_LEAST_VARIANCE = 0.01
+
 
 @dataclass(frozen=True)
 class Law(State, tag="visit-law"):
@@ -31,6 +34,8 @@ class Law(State, tag="visit-law"):
     """Each channel's squared scale."""
     weights: Floats
     """Of the classes."""
+    variances: Floats
+    """Each class's multiple of the covariance of the shared and own factors and the noise."""
     nodes: Floats
     """(nodes, skewed factors): the values that w may take."""
     node_weights: Floats
@@ -65,7 +70,8 @@ class Law(State, tag="visit-law"):
     def unparted(self, k: int) -> "Law":
         """The law with k classes that do not differ yet."""
         deviations = np.zeros((*self.mean.shape[:2], k))
-        return replace(self.centred(), deviations=deviations, weights=np.full(k, 1 / k))
+        weights, variances = np.full(k, 1 / k), np.ones(k)
+        return replace(self.centred(), deviations=deviations, weights=weights, variances=variances)
 
 
 def leading(grams: Floats, size: int) -> Floats:
@@ -108,8 +114,10 @@ class Evidence:
         classes = np.column_stack([np.eye(k), np.ones(k)])
         cells = np.hstack([np.tile(law.nodes, (k, 1)), classes.repeat(nodes, axis=0)])
         self._pairs = (cells[:, :, None] * cells[:, None]).reshape(len(cells), -1)
-        self._priors = np.log(np.outer(law.weights, law.node_weights)).reshape(-1, 1)
-        self.distances = np.maximum(self._pairs @ joint.reshape(-1, patients), 0.0)
+        self._variances = law.variances.repeat(nodes)[:, None]
+        priors = np.log(np.outer(law.weights, law.node_weights)).reshape(-1, 1)
+        self._priors = priors - np.log(self._variances) * self.counts / 2
+        self.distances = np.maximum(self._pairs / self._variances @ joint.reshape(-1, patients), 0)
         """Squared Mahalanobis distances, as (cells, patients)."""
 
     def posterior(self, freedom: float | None = None) -> tuple[Floats, Floats]:
@@ -128,10 +136,22 @@ class Evidence:
         """The inner products of the deviations and the residuals, were all factors Gaussian."""
         return _integrate(self._joint, self.law.nodes.shape[1])[0]
 
+    def variances(self, posterior: Floats) -> Floats:
+        """The classes' variances that best suit these residuals, at an average of 1."""
+        squares = self.law.by_class(self._weighted(posterior) * self.distances).sum(axis=1)
+        counts = self.law.by_class(posterior) @ self.counts + 1e-9
+        variances = self.law.variances * squares / counts + 1e-300
+        return np.asarray(
+            np.maximum(variances / np.average(variances, weights=counts), _LEAST_VARIANCE)
+        )
+
+    def _weighted(self, posterior: Floats) -> Floats:
+        freedom = self.law.freedom
+        return np.asarray(posterior * (freedom + self.counts) / (freedom + self.distances))
+
     def moments(self, posterior: Floats) -> Floats:
         """The expected products of the weights of the law's columns, times the t law's weight."""
-        freedom = self.law.freedom
-        weighted = posterior * (freedom + self.counts) / (freedom + self.distances)
+        weighted = self._weighted(posterior) / self._variances
         moments: Floats = (self._pairs.T @ weighted).reshape(self._joint.shape)
         for slopes, pivot in reversed(self._regressions):
             grown = np.empty((len(moments) + 1, len(moments) + 1, len(pivot)))

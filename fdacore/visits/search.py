@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fdacore.compute.arrays import Bools, Floats
+from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.visits.em import FREEDOMS, Fitted, Structure, maximise
 from fdacore.visits.law import Law
 from fdacore.visits.starts import channel_scores, parting_channels, partitions, splits
@@ -14,12 +14,14 @@ from fdacore.visits.starts import channel_scores, parting_channels, partitions, 
 # A class of fewer patients is a few outliers.
 LEAST_SIZE = 4
 _SIZES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12])
-_MOST_FACTORS = 5
+_MOST_FACTORS, _MOST_SHARED = 5, 12
 # Rounds of EM to screen a start, to try a change of structure, and to finish.
 _SHORT, _TRIAL, _LONG = 6, 15, 200
 # Starts are screened on this many patients.
 _SCREENED = 600
 _PLAIN_DEVIATIONS = 5
+# With fewer, a fit can pass through most visits of a small study.
+_VISITS_A_FUNCTION = 20
 
 
 def least_bic(fits: Iterable[Fitted]) -> Fitted:
@@ -47,8 +49,9 @@ class Search:
     def __init__(self, grams: Floats, seed: int) -> None:
         self.grams, self.seed = grams, seed
         diagonals = np.einsum("caan->ca", grams[:, :-1, :-1])
-        self.ranks = np.maximum(np.count_nonzero(diagonals, axis=1), 1)
-        """How many functions each channel's times support."""
+        affordable = np.maximum(np.rint(diagonals[:, 0]).astype(int) // _VISITS_A_FUNCTION, 2)
+        self.ranks = np.clip(np.count_nonzero(diagonals, axis=1), 1, affordable)
+        """How many functions each channel's visits support."""
         self.one = self._one_class()
         self.scores = channel_scores(grams, self.one.law)
 
@@ -60,6 +63,42 @@ class Search:
         grown = self._from(fewer.structure, fewer.law, splits(self.scores, fewer))
         return self.finished(self.refined(least_bic([fresh, grown])))
 
+    def merged(self, fit: Fitted) -> Fitted:
+        """A fit of one class fewer, with a Gaussian factor for the two that overlap most.
+
+        Classes that only stand in for a random effect, or for channels' common noise, lose to it.
+        """
+        sizes, law = fit.structure, fit.law
+        shares = fit.posterior / np.linalg.norm(fit.posterior + 1e-12, axis=1, keepdims=True)
+        overlaps = shares @ shares.T - 2 * np.eye(len(shares))
+        pair = np.sort(np.unravel_index(overlaps.argmax(), overlaps.shape))
+        within = law.weights[pair] / law.weights[pair].sum()
+        contrast = -np.diff(law.deviations[:, :, pair]) * np.sqrt(within.prod())
+        deviations, weights = law.deviations.copy(), law.weights.copy()
+        deviations[:, :, pair[0]], weights[pair[0]] = (
+            deviations[:, :, pair] @ within,
+            weights[pair].sum(),
+        )
+        start = replace(
+            law,
+            deviations=np.delete(deviations, pair[1], axis=2),
+            weights=np.delete(weights, pair[1]),
+            variances=np.delete(law.variances, pair[1]),
+            shared=np.concatenate([law.shared, contrast], axis=2),
+        )
+        structure = replace(
+            sizes,
+            deviations=sizes.deviations * (len(weights) > 2),
+            shared_effects=np.maximum(sizes.shared_effects * (sizes.shared > 0), sizes.deviations),
+            shared=sizes.shared + 1,
+        )
+        return maximise(self.grams, structure, start, _LONG)
+
+    def with_unequal_variances(self, fit: Fitted) -> Fitted:
+        """The fit, or a better one in which each class has a variance of its own."""
+        unequal = maximise(self.grams, replace(fit.structure, unequal=True), fit.law, _LONG)
+        return self.refined(unequal) if _rank(unequal) < _rank(fit) else fit
+
     def finished(self, fit: Fitted) -> Fitted:
         return maximise(self.grams, fit.structure, fit.law, _LONG)
 
@@ -70,6 +109,7 @@ class Search:
         parts = ["own", "effects", "deviations" if fit.structure.parting.any() else "mean"]
         parts = [*parts[::-1], "shared"] if channels.any() else ["shared"]
         parts += ["skewed"] if fit.structure.skewed.any() else []
+        parts += ["shared_effects"] if fit.structure.shared else []
         unchanged = turn = 0
         while unchanged < len(parts):
             part, before = parts[turn % len(parts)], fit
@@ -87,18 +127,21 @@ class Search:
 
     def _neighbours(self, sizes: Structure, part: str, channels: Bools) -> Iterator[Structure]:
         if part == "shared":
-            most = _MOST_FACTORS if len(channels) > 1 else 0
+            most = _MOST_SHARED if len(channels) > 1 else sizes.shared
             counts = (sizes.shared - 1, sizes.shared + 1)
             yield from (replace(sizes, shared=count) for count in counts if 0 <= count <= most)
+            # Noise that channels share needs more factors and more functions together.
+            for step in 1, 2:
+                wider = self._stepped(sizes.shared_effects.clip(2), step)
+                if sizes.shared + step <= most:
+                    yield replace(sizes, shared=sizes.shared + step, shared_effects=wider)
             return
+        channels = channels | (part == "shared_effects")
         now = tried = sizes.means if part == "mean" else getattr(sizes, part)
         # Two steps too, since the next function is of no use to a symmetric shape.
         for step in (-1, 1) if part == "own" else (-1, 1, 2):
-            if part == "own":
-                moved = np.clip(now + step, 1, _MOST_FACTORS)
-            else:
-                moved = _SIZES[np.clip(_SIZES.searchsorted(now) + step, 0, len(_SIZES) - 1)]
-            moved = np.where(channels, np.minimum(moved, self.ranks), now)
+            factors = np.clip(now + step, 1, np.minimum(self.ranks, _MOST_FACTORS))
+            moved = np.where(channels, factors if part == "own" else self._stepped(now, step), now)
             if (moved == now).all() or (moved == tried).all():
                 continue
             tried = moved
@@ -115,6 +158,10 @@ class Search:
             else:
                 change: dict[str, Any] = {part: moved}
                 yield replace(sizes, **change)
+
+    def _stepped(self, sizes: Ints, step: int) -> Ints:
+        places = np.clip(_SIZES.searchsorted(sizes) + step, 0, len(_SIZES) - 1)
+        return np.asarray(np.minimum(_SIZES[places], self.ranks))
 
     def _one_class(self) -> Fitted:
         """Each channel's own structure, then any factors that they share."""
@@ -137,11 +184,14 @@ class Search:
             own=np.diag(0.6 / np.arange(1, own + 1))[None],
             noise=np.array([0.3]),
             weights=certain,
+            variances=certain,
             nodes=np.zeros((1, 0)),
             node_weights=certain,
             freedom=FREEDOMS[2],
         )
-        fit = maximise(self.grams, Structure(mean, none, effect_sizes, factors, none), start, _LONG)
+        fit = maximise(
+            self.grams, Structure(mean, none, effect_sizes, factors, none, none), start, _LONG
+        )
         return self.refined(fit, np.ones(1, bool))
 
     def _plain(self, sizes: Structure) -> Structure:
@@ -212,7 +262,8 @@ def _joined(fits: list[Fitted]) -> tuple[Structure, Law]:
             place[: own.shape[0], : own.shape[1]] = own
         return joined
 
-    structure = Structure(*map(sizes, ("mean", "deviations", "effects", "own", "skewed")))
+    parts = "mean", "deviations", "effects", "own", "skewed", "effects"
+    structure = Structure(*map(sizes, parts))
     coefficients = {
         part: curves(part) for part in ("mean", "deviations", "skewed", "shared", "own")
     }

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
 
-from fdacore.compute.arrays import Floats
+from fdacore.compute.arrays import Bools, Floats
 from fdacore.compute.threads import one_blas_thread
 from fdacore.visits.em import Fitted
 from fdacore.visits.law import Evidence, leading
@@ -21,8 +22,12 @@ MOST_TRIED = 10
 _PATIENCE = 2
 # Skewed effects are tried on fewer clusters whose BIC is within this of the best, for each patient.
 _REACH = 1.0
-# One-sided tests at 5%.
-_CRITICAL = 1.645
+# Classes become factors while that costs less log-likelihood than this for each patient.
+_CLOSE = 0.1
+# A difference in BIC beyond which the evidence is very strong (Kass and Raftery, 1995).
+_STRONG = 10
+# Of the one-sided tests.
+_LEVEL = 0.05
 # A patient's visits can place them between two clusters that lie this many SDs apart for them.
 _TELLING = 2.0
 
@@ -38,10 +43,13 @@ class Selection:
         return _best_k(self.fits)
 
     def up_to(self, k: int) -> "Selection":
+        """With a fit of k clusters, which may have unequal variances as the best one may."""
         fits = list(self.fits)
         with one_blas_thread():
             while len(fits) < k:
                 fits.append(self.search.with_one_more(fits[-1]))
+            if k not in (1, self.best_k) and not fits[k - 1].structure.unequal:
+                fits[k - 1] = self.search.with_unequal_variances(fits[k - 1])
         return Selection(self.search, tuple(fits))
 
     def has_gaps(self, k: int) -> bool:
@@ -50,9 +58,11 @@ class Selection:
         # Vuong's test, for models that are not nested.
         spread = np.std(fit.log_likelihoods - one.log_likelihoods) * np.sqrt(grams.shape[-1])
         gain = fit.log_likelihoods.sum() - one.log_likelihoods.sum()
-        if k == 1 or fit.bic >= one.bic or gain < _CRITICAL * spread:
+        if k == 1 or fit.bic > one.bic - _STRONG or gain < -ndtri(_LEVEL) * spread:
             return False
-        joined = _valleys(Evidence(fit.law, leading(grams, fit.law.size))) < _CRITICAL
+        valleys = _valleys(Evidence(fit.law, leading(grams, fit.law.size)))
+        # k slices of a continuum have k - 1 borders, each with its chance of a valley.
+        joined = valleys < -ndtri(_LEVEL / (k - 1))
         held = np.flatnonzero(fit.sizes >= LEAST_SIZE)
         return bool(connected_components(joined[np.ix_(held, held)], directed=False)[0] > 1)
 
@@ -70,20 +80,38 @@ def select(grams: Floats, seed: int) -> Selection:
 
 @lru_cache(maxsize=1)
 def _select(request: _Request) -> Selection:
-    """Adds clusters until the BIC has stopped falling, then asks if skew explains the last ones."""
-    grams, seed = request.grams, request.key[-1]
+    """Adds clusters until the BIC has stopped falling, and takes back the needless ones."""
     with one_blas_thread():  # Products round differently on more threads.
-        search, patients = Search(grams, seed), grams.shape[-1]
-        fits, most = [search.one], min(MOST_TRIED, patients // LEAST_SIZE)
+        search = Search(request.grams, request.key[-1])
+        fits, most = [search.one], min(MOST_TRIED, search.grams.shape[-1] // LEAST_SIZE)
         while len(fits) < min(_best_k(fits) + _PATIENCE, most):
             fits.append(search.with_one_more(fits[-1]))
-        best = fits[_best_k(fits) - 1]
-        for place, (fit, more) in enumerate(pairwise(fits[: len(best.posterior)])):
-            if fit.bic < best.bic + _REACH * patients:
-                fits[place] = with_skew(search, fit, more, best.structure.parting)
-                if fits[place].bic < best.bic:
-                    break
+        parting = least_bic(fits).structure.parting
+        _try_factors(search, fits, parting)
+        _try_skew_and_variances(search, fits, parting)
     return Selection(search, tuple(fits))
+
+
+def _try_factors(search: Search, fits: list[Fitted], channels: Bools) -> None:
+    """Turns the best fit's classes into Gaussian factors, for as long as that stays close."""
+    fit = best = least_bic(fits)
+    while len(fit.posterior) > 1:
+        fit = search.merged(fit)
+        if fit.log_likelihoods.mean() < best.log_likelihoods.mean() - _CLOSE:
+            return
+        fit, place = search.refined(fit, channels), len(fit.posterior) - 1
+        fits[place] = least_bic([fits[place], fit])
+
+
+def _try_skew_and_variances(search: Search, fits: list[Fitted], channels: Bools) -> None:
+    """Lets ever more classes have skewed effects or unequal variances, until some beat the best."""
+    best = least_bic(fits)
+    for place, fit in enumerate(fits[: len(best.posterior)]):
+        if fit.bic < best.bic + _REACH * search.grams.shape[-1]:
+            skewed = fit if fit is best else with_skew(search, fit, channels)
+            fits[place] = least_bic([skewed, search.with_unequal_variances(fit) if place else fit])
+            if fits[place].bic < best.bic:
+                return
 
 
 def _best_k(fits: Sequence[Fitted]) -> int:

@@ -23,28 +23,19 @@ _ROUNDS = 40
 _MOST_FACTORS = 2
 
 
-def with_skew(search: Search, fit: Fitted, more: Fitted, channels: Bools) -> Fitted:
-    """The fit, or a better one of as many classes with such factors in these channels.
-
-    `more` is the fit with one class more.
-    """
+def with_skew(search: Search, fit: Fitted, channels: Bools) -> Fitted:
+    """The fit, or a better one of as many classes with such factors in these channels."""
     own = fit.law.own * np.where(channels, 0.6, 1)[:, None, None]
     skewed = replace(fit.structure, skewed=fit.structure.effects * channels)
     directions = _skewed_directions(search.scores * channels[:, None, None], fit.posterior)
     starts = [
-        (skewed, _with_factors(replace(fit.law, own=own), directions[:, :, :count], family))
+        _with_factors(replace(fit.law, own=own), directions[:, :, :count], family)
         for count in range(1, directions.shape[2] + 1)
         for family in ("exponential", "lognormal")
     ]
-    if len(more.posterior) == 2:
-        # Two classes may also stand in for a factor that is not skewed at all.
-        law, sizes = more.law.centred(), more.structure
-        contrast = law.deviations @ np.array([[1.0], [-1.0]]) * np.sqrt(law.weights.prod())
-        structure = replace(sizes, deviations=0 * sizes.deviations, skewed=sizes.deviations)
-        starts.append((structure, _with_factors(law.unparted(1), contrast, "normal")))
     best = fit
-    for structure, start in starts:
-        best = least_bic([best, maximise(search.grams, structure, start, _ROUNDS, rival=best.bic)])
+    for start in starts:
+        best = least_bic([best, maximise(search.grams, skewed, start, _ROUNDS, rival=best.bic)])
     return fit if best is fit else search.refined(best, best.structure.skewed > 0)
 
 
@@ -62,15 +53,8 @@ def _with_factors(law: Law, loadings: Floats, family: str) -> Law:
 def _nodes(family: str) -> tuple[Floats, Floats]:
     """The law's mean in each stretch, at mean 0 and variance 1, and the stretch's probability."""
     normal = ndtri((np.arange(20_000) + 0.5) / 20_000)
-    families = {
-        "normal": normal,
-        "exponential": -np.log(ndtr(-normal)),
-        "lognormal": np.exp(normal),
-    }
-    values = families[family]
-    stretches = np.searchsorted(
-        np.linspace(-2.4, 2.4, 13) if family == "normal" else _EDGES, normal
-    )
+    values = -np.log(ndtr(-normal)) if family == "exponential" else np.exp(normal)
+    stretches = np.searchsorted(_EDGES, normal)
     counts = np.bincount(stretches)
     means = np.bincount(stretches, (values - values.mean()) / values.std()) / counts
     return means, counts / len(values)

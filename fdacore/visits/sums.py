@@ -24,7 +24,10 @@ class VisitBasis(State, tag="visit-basis"):
 
     basis: Basis
     functions: Floats
-    """Their coefficients. The first is 1; those beyond the number of distinct times are 0."""
+    """Their coefficients. The first is 1; those beyond the number of distinct times are 0.
+
+    All are 0 in a channel that never varied, whose visits then count for nothing.
+    """
     level: float
     spread: float
 
@@ -34,6 +37,7 @@ class VisitBasis(State, tag="visit-basis"):
         scaled = np.where(seen, (values - self.level) / self.spread, 0.0).clip(
             -_FURTHEST, _FURTHEST
         )
+        scaled *= self.functions.any()
         rows, columns = np.triu_indices(len(self.functions) + 1)
         at = Functions(self.basis, self.functions).at(axis) if len(axis) else self.functions[:, :0]
         of_times = columns < len(at)
@@ -66,7 +70,7 @@ def learn_visit_basis(domain: Domain, values: Floats) -> VisitBasis:
     level = np.median(values[seen])
     distances = abs(values[seen] - level)
     spread = np.quantile(distances, 0.68) or distances.mean() or 1.0
-    return VisitBasis(basis, orthonormal, float(level), float(spread))
+    return VisitBasis(basis, orthonormal * distances.any(), float(level), float(spread))
 
 
 def as_grams(sums: Floats) -> Floats:

@@ -39,6 +39,7 @@ def law():
         **{part: random.normal(0, 0.4, (2, SIZE, count)) for part, count in counts.items()},
         noise=np.array([0.3, 0.6]),
         weights=np.array([0.7, 0.3]),
+        variances=np.array([0.7, 1.6]),
         nodes=np.array([[-1.0], [0.2], [3.0]]),
         node_weights=np.array([0.4, 0.5, 0.1]),
         freedom=7.0,
@@ -60,7 +61,9 @@ def test_likelihood_and_posterior_equal_the_multivariate_t_density(study, law):
         heights = np.empty((2, 3))
         for k, node in product(range(2), range(3)):
             curve = law.mean[..., 0] + law.deviations[..., k] + law.skewed @ law.nodes[node]
-            density = multivariate_t(design @ curve.ravel(), shape, df=7).logpdf(scaled)
+            density = multivariate_t(design @ curve.ravel(), law.variances[k] * shape, df=7).logpdf(
+                scaled
+            )
             heights[k, node] = density + np.log(law.weights[k] * law.node_weights[node])
         assert found[0][patient] == pytest.approx(logsumexp(heights))
         np.testing.assert_allclose(found[1][patient], softmax(heights).sum(axis=1))
@@ -69,14 +72,19 @@ def test_likelihood_and_posterior_equal_the_multivariate_t_density(study, law):
 def test_em_ends_where_the_likelihood_is_level(study, law, monkeypatch):
     monkeypatch.setattr("fdacore.visits.em._TOLERANCE", 1e-8)
     grams, sizes = leading(study[2], SIZE), np.full(2, SIZE)
-    fit = maximise(grams, Structure(sizes, sizes, sizes, sizes - 1, sizes, shared=2), law, 1000)
+    fit = maximise(
+        grams,
+        Structure(sizes, sizes, sizes, sizes - 1, sizes, sizes, shared=2, unequal=True),
+        law,
+        1000,
+    )
 
     def height(law):
         return Evidence(law, grams).posterior()[1].sum()
 
     assert height(fit.law) == pytest.approx(fit.log_likelihoods.sum())
     assert height(fit.law) > height(law) + 50
-    for part in ("mean", "deviations", "skewed", "shared", "own", "noise"):
+    for part in ("mean", "deviations", "skewed", "shared", "own", "noise", "variances"):
         best = getattr(fit.law, part)
         for step in 1e-4 * np.eye(best.size).reshape(-1, *best.shape):
             slope = (height(replace(fit.law, **{part: best + step})) - height(fit.law)) / 1e-4
