@@ -12,6 +12,8 @@ from fdacore.visits.law import Evidence, Law, leading, squared
 FREEDOMS = (4.0, 7.0, 15.0, 40.0, 1000.0)
 # The functions follow a curve to about 1% of the spread, so no smaller error may decide a fit.
 _LEAST_NOISE = 1e-4
+# BIC splits small studies by chance, so they pay as much for a parameter as this many patients.
+_SMALL_STUDY = 100
 # EM ends when a round lowers the BIC by less than this for each patient.
 _TOLERANCE = 4e-4
 
@@ -74,7 +76,7 @@ class Fitted:
 
     @cached_property
     def bic(self) -> float:
-        price = self.n_parameters * np.log(len(self.log_likelihoods))
+        price = self.n_parameters * np.log(max(len(self.log_likelihoods), _SMALL_STUDY))
         return float(price - 2 * self.log_likelihoods.sum())
 
 
