@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-long lint wheel-test
+.PHONY: install demo test test-long test-floors lint wheel-test
 
 install: .venv/installed
 
@@ -20,6 +20,13 @@ test: install
 
 test-long: install
 	$(BIN)/pytest -m long
+
+# The oldest versions that pyproject.toml allows of the direct dependencies.
+test-floors: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/floors
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv/floors hypothesis openpyxl psutil pytest
+	.venv/floors/bin/pytest tests/reading tests/formats tests/library tests/choosing tests/pipeline
 
 lint: install
 	$(BIN)/ruff check .

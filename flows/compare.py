@@ -1,10 +1,10 @@
 """A grid of views and methods on a user's own curves."""
 
-from pathlib import Path
 from typing import Any
 
 from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
+from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
 from fdacore.settings.grid import Grid
 from fdacore.settings.tree import Settings
 from fdacore.steps.order import STAGES
@@ -20,12 +20,12 @@ from fdacore.tasks.workers import dask_workers
 
 @product_flow("compare-methods", run_name("compare"), comparison_summary)
 def compare_flow(
-    inputs: list[Path],
-    out: Path,
+    inputs: InputPaths,
+    out: OutFolder,
     grid: Grid = Grid(),
     settings: Settings = Settings(),
-    dask: str | None = None,
-    join: Path | None = None,
+    dask: DaskAddress = None,
+    join: JoinTable = None,
 ) -> dict[str, Any]:
     """Try every pair of some views and methods, and write one table of scores and times."""
     check_out(out, "compare")

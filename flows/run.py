@@ -1,10 +1,10 @@
 """The main job: files of curves in, clusters out."""
 
-from pathlib import Path
 from typing import Any
 
 from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
+from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
 from fdacore.settings.tree import Settings
 from fdacore.steps.order import STAGES
 from fdacore.tasks.artifacts import show_figure
@@ -21,11 +21,11 @@ from fdacore.tasks.workers import dask_workers
 
 @product_flow("cluster-curves", run_name("cluster"), summary)
 def run_flow(
-    inputs: list[Path],
-    out: Path,
+    inputs: InputPaths,
+    out: OutFolder,
     settings: Settings = Settings(),
-    dask: str | None = None,
-    join: Path | None = None,
+    dask: DaskAddress = None,
+    join: JoinTable = None,
 ) -> dict[str, Any]:
     """Cluster the curves in some files or folders, and write the results to a folder."""
     check_out(out, "run")

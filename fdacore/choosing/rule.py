@@ -1,41 +1,37 @@
 """Settle what the user left at auto. docs/choice.md gives the rule in words."""
 
-from sklearn.metrics import adjusted_rand_score
+from dataclasses import replace
 
-from fdacore.choosing.chance import Chance
-from fdacore.choosing.continuum import coarser_cut
-from fdacore.choosing.trials import JUDGING_VIEW, Bench, Trial, best_first, share_told
+import numpy as np
+from scipy.special import entr, softmax
+
+from fdacore.choosing.score import chance_score, whitened
+from fdacore.choosing.trials import PLAIN_VIEWS, Bench, Trial, best_first
+from fdacore.choosing.verdict import intrinsic_dimension, is_skewed
+from fdacore.choosing.visits import choose_for_visits, is_for_visits
+from fdacore.compute.arrays import Ints
 from fdacore.compute.threads import one_blas_thread, thread_map
+from fdacore.diagnostics.scores import label_scores
+from fdacore.diagnostics.stability import best_overlaps
 from fdacore.reading.curves import axis_values
-from fdacore.settings.choice import Candidate, Choice
-from fdacore.settings.entry import LEARNING_ROWS
-from fdacore.settings.tree import Recipe
+from fdacore.settings.choice import Candidate, Choice, Verdict
+from fdacore.settings.entry import CHOICE_ROWS
+from fdacore.settings.tree import Recipe, SmoothPart
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
-from fdacore.steps.smooth import fit_smooth, fitted_curves, locating_rows
+from fdacore.steps.cholesky import CholeskyStep, fit_cholesky, learning_curves
+from fdacore.steps.smooth import fit_smooth, locating_rows
 
-# The plainest comes first, since the first wins a tie.
-VIEWS = (
-    "raw",
-    "centered",
-    "standardized",
-    "d2-unit",
-    "balanced",
-    "multiscale",
-    "slope-ranks",
-    "curvature-ranks",
-    "quantiles",
-    "texture",
-)
-_VIEWS_OF_VALUES = ("raw", "balanced")
-MOST_CLUSTERS = 20
-_LEAST_MEAN_SIZE = 3
-_SHOWN = 3
-# The adjusted Rand index from which two groupings are much the same.
-_ALIKE = 0.6
-# A different grouping tells less than this share of what there is to know about the chosen one.
-# One that is not even the best of its view may be a mere merger of clusters, and must tell less.
-_DIFFERENT, _UNRELATED = 0.55, 0.15
+_SEGMENTS = range(3, 7)
+# Curves that vary in fewer ways than this score better the thinner they are sliced.
+_FEW_DIMENSIONS = 4
+# Two groupings are much the same from this adjusted Rand index, and this overlap of each cluster.
+_SAME, _SAME_CLUSTER = 0.9, 0.6
+# A different grouping has an uncertainty coefficient for the chosen one below this.
+_DIFFERENT = 0.3
+# How much a score varies between samples of the same curves.
+_SCORE_NOISE = 0.05
+_SHOWN, _RIVALS = 3, 20
 
 
 def choose(sample: Batch, asked: Recipe) -> Choice:
@@ -47,94 +43,174 @@ def choose(sample: Batch, asked: Recipe) -> Choice:
         signal = sample.data["signal"].to_numpy()
         smoothing = resolve(axis_values(sample.data), signal, asked.smoothing)
     asked = asked.model_copy(update={"smoothing": smoothing})
-    plain = _plain(asked)
-    if asked.k == 1 or asked == plain:
-        return Choice(recipe=plain, n_curves=len(sample))
-
-    smooth = fit_smooth(sample, plain.for_smooth())
-    curves = fitted_curves(sample.take(slice(4 * LEARNING_ROWS)).then(smooth))
-    curves = curves.take(slice(LEARNING_ROWS))
-    views = VIEWS if asked.view == "auto" else [asked.view]
-    ks = range(2, MOST_CLUSTERS + 1) if asked.k == "auto" else [asked.k]
-    possible = [k for k in ks if k * _LEAST_MEAN_SIZE <= len(curves)]
+    if is_for_visits(sample, asked):
+        return choose_for_visits(sample, asked)
+    if asked.k == 1:
+        return Choice(recipe=_fallback(asked), n_curves=len(sample), verdict="none")
     with one_blas_thread():  # Factorisations round differently on more threads.
-        if possible and (bench := Bench(curves, asked, views, possible)).cuts:
-            return _decide(bench)
-    return Choice(recipe=plain, n_curves=len(curves))
+        return _decide(*bench_for(sample, asked))
 
 
-def _plain(asked: Recipe) -> Recipe:
-    """The answer where there are no groups, or too few curves to tell."""
-    plain = {"view": "raw", "method": "kmeans", "k": 1}
-    left = {name: value for name, value in plain.items() if getattr(asked, name) == "auto"}
-    return asked.model_copy(update=left)
+def bench_for(sample: Batch, asked: Recipe) -> tuple[Bench, bool]:
+    """The curves that the steps will see first, and whether rare groups were put among them."""
+    part = SmoothPart(smoothing=asked.smoothing, keep_values=True)
+    sample = sample.then(fit_smooth(sample, part))
+    sample = sample.then(fit_cholesky(sample, asked.for_cholesky()))
+    at_least = 0 if asked.k == "auto" else 3 * asked.k
+    curves = learning_curves(sample, at_least).take(slice(CHOICE_ROWS))
+    # Without the Cholesky step, which would put them in order a second time.
+    bench = Bench(replace(curves, steps={"smooth": curves.steps["smooth"]}), asked)
+    return bench, len(sample.step(CholeskyStep).rare) > 0
 
 
-def _decide(bench: Bench) -> Choice:
-    asked, chance = bench.recipe, Chance(bench)
-    cuts = best_first(map(chance.discounted, bench.cuts))
-    if asked.k != "auto" and chance.is_faint(cuts[0]):
-        # The winner's lead is luck, so the curves as they are make the safer answer.
-        cuts.sort(key=lambda cut: cut.view not in _VIEWS_OF_VALUES)
-    evidence = {}
-    if asked.k == "auto":
-        evidence = {1: chance.bar(cuts[0].view)} | {cut.k: cut.score for cut in _best(cuts, "k")}
-    whole = bool(evidence) and cuts[0].score <= evidence[1]
-    coarser = None if whole else coarser_cut(bench, cuts)
-    if coarser:
-        cuts.sort(key=lambda cut: cut is not coarser)
-    ranked = _under_method(bench, chance, cuts)
-
-    def offer(trial: Trial) -> Candidate:
-        chosen = {"view": trial.view, "method": trial.method, "k": trial.k}
-        return Candidate(recipe=asked.model_copy(update=chosen), score=trial.score)
-
-    if whole:
-        chosen, beaten, second = Candidate(recipe=_plain(asked), score=evidence[1]), ranked, None
+def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
+    asked = bench.asked
+    if asked == _fallback(asked) or not bench.cuts:
+        return _unscored(bench, _fallback(asked))
+    cuts, best = bench.cuts, bench.cuts[0]
+    gaps = bench.has_gaps(best.view, best.clusters)
+    if not gaps and best.score <= chance_score(best.k):
+        return _without_evidence(bench)
+    if not gaps and intrinsic_dimension(bench.graphs[best.view].points) < _FEW_DIMENSIONS:
+        cuts = [cut for cut in cuts if cut.k in _SEGMENTS] or cuts
+    if asked.method != "auto":
+        ranked = _under_method(bench, cuts[0].k)
+        if not ranked:
+            return _unscored(bench, _fallback(asked, cuts[0].k))
     else:
-        chosen, beaten = offer(ranked[0]), ranked[1:]
-        second = _second_grouping(bench, chance, cuts, ranked[0])
-    # The best other views, and the best other numbers of clusters.
-    shown = [*_best(ranked, "view")[:_SHOWN], *_best(ranked, "k")[:_SHOWN]]
+        # K-means learns from the whole sample, in which it can overlook a rare group.
+        ranked = cuts if has_rare_groups else [_plainest(bench, cuts[0], gaps), *cuts[1:]]
+    chosen = ranked[0]
+    if asked.method != "auto":
+        gaps = gaps and bench.has_gaps(chosen.view, chosen.clusters)
+    evidence = {cut.k: cut.score for cut in _best(cuts, "k")} if asked.k == "auto" else {}
+    second = _second_grouping(bench, chosen)
     return Choice(
-        recipe=chosen.recipe,
+        recipe=_offer(bench, chosen).recipe,
         n_curves=len(bench.curves),
+        verdict=_verdict(gaps),
         score=chosen.score,
-        runners_up=tuple(offer(trial) for trial in beaten if trial in shown),
+        repeatability=_repeatability(ranked),
+        runners_up=_runners_up(bench, ranked, chosen),
         k_evidence=dict(sorted(evidence.items())),
-        continuum=coarser is not None,
-        alternative=offer(second) if second else None,
+        alternative=second and _offer(bench, second),
     )
 
 
-def _under_method(bench: Bench, chance: Chance, cuts: list[Trial]) -> list[Trial]:
-    """The trials to choose from, best first. The best of `cuts` has settled k."""
-    method, leader = bench.recipe.method, cuts[0]
-    if method != "auto":
-        at_k = [cut for cut in cuts if cut.k == leader.k]
-        trials = thread_map(lambda cut: bench.with_method(cut, method), at_k)
-        return best_first(map(chance.discounted, trials))
-    # K-means is plainer and learns from more curves. But it flatters itself on a score that rewards
-    # compact clusters: it may only polish what the graph found, and not in the view that judges.
-    if leader.view == JUDGING_VIEW:
-        return cuts
-    polished = chance.discounted(bench.with_method(leader, "kmeans"))
-    if adjusted_rand_score(leader.clusters, polished.clusters) < _ALIKE:
-        return cuts
-    return [best_first([polished, leader])[0], *cuts[1:]]
+def _fallback(asked: Recipe, k: int = 1) -> Recipe:
+    """The answer where nothing speaks for another."""
+    fallback = {"view": "raw", "method": "kmeans", "k": k}
+    left = {name: value for name, value in fallback.items() if getattr(asked, name) == "auto"}
+    return asked.model_copy(update=left)
 
 
-def _second_grouping(
-    bench: Bench, chance: Chance, cuts: list[Trial], chosen: Trial
-) -> Trial | None:
-    """The best clear grouping that neither repeats nor refines the chosen one."""
-    leaders = _best(cuts, "view")
-    for cut in cuts:
-        most = _DIFFERENT if cut in leaders else _UNRELATED
-        if cut.score > chance.wide_bar(cut.view) and share_told(cut, chosen) < most:
-            second = _under_method(bench, chance, [cut])[0]
-            return second if share_told(second, chosen) < most else None
+def _unscored(bench: Bench, recipe: Recipe) -> Choice:
+    clusters = bench.clusters(recipe.view, recipe.method, int(recipe.k))
+    verdict: Verdict = "none" if recipe.k == 1 else "segments"
+    return Choice(
+        recipe=recipe,
+        n_curves=len(bench.curves),
+        verdict=verdict if clusters is None else _verdict(bench.has_gaps(recipe.view, clusters)),
+    )
+
+
+def _without_evidence(bench: Bench) -> Choice:
+    """One cluster if the curves may be one Gaussian's; else the segments that explain most."""
+    asked, best = bench.asked, bench.cuts[0]
+    recipe = _fallback(asked)
+    if asked.k != "auto":
+        return _unscored(bench, recipe)
+    if is_skewed(whitened(bench.scores(recipe.view))) and (k := _segment_count(bench, recipe)):
+        return _unscored(bench, _fallback(asked, k))
+    evidence = {1: chance_score(best.k)} | {cut.k: cut.score for cut in _best(bench.cuts, "k")}
+    return Choice(
+        recipe=recipe,
+        n_curves=len(bench.curves),
+        verdict="none",
+        score=evidence[1],
+        runners_up=_runners_up(bench, bench.cuts, None),
+        k_evidence=dict(sorted(evidence.items())),
+    )
+
+
+def _segment_count(bench: Bench, recipe: Recipe) -> int:
+    """The fewest segments that explain nine tenths of what the most do; 0 if that is little."""
+    features = bench.features(recipe.view)
+    centred, explained = features - features.mean(axis=0), {}
+    for k in (k for k in _SEGMENTS if k <= max(cut.k for cut in bench.cuts)):
+        if (clusters := bench.clusters(recipe.view, recipe.method, k)) is not None:
+            members = clusters == np.unique(clusters)[:, None]
+            between = np.square(members @ centred).sum(axis=1) @ (1 / members.sum(axis=1))
+            # Less what any k groups explain by chance.
+            explained[k] = between / np.square(centred).sum() - (k - 1) / len(centred)
+    most = max(explained.values(), default=0)
+    return next((k for k, share in explained.items() if share >= 0.9 * most >= 0.1), 0)
+
+
+def _under_method(bench: Bench, k: int) -> list[Trial]:
+    trials = thread_map(lambda view: bench.trial(view, bench.asked.method, k), bench.views)
+    return best_first(trial for trial in trials if trial)
+
+
+def _plainest(bench: Bench, best: Trial, gaps: bool) -> Trial:
+    """K-means in a plain view, if it gives much the same clusters. It inherits their score."""
+    named = bench.asked.view != "auto"
+    for view in bench.views if named else (*PLAIN_VIEWS, "_dd2.MEI"):
+        clusters = bench.clusters(view, "kmeans", best.k)
+        # Segments of a view that the user named should explain that view.
+        if clusters is not None and ((named and not gaps) or _same(best.clusters, clusters)):
+            return Trial(view, "kmeans", best.k, clusters, best.score)
+    return best
+
+
+def _same(clusters: Ints, others: Ints) -> bool:
+    alike = label_scores(clusters, others)["ari"] >= _SAME
+    return alike and bool(best_overlaps(clusters, others).min() >= _SAME_CLUSTER)
+
+
+def _repeatability(ranked: list[Trial]) -> float:
+    """The overlap to expect with the choice on other curves, where a close rival may win."""
+    rivals = ranked[:_RIVALS]
+    chances = softmax([rival.score / _SCORE_NOISE for rival in rivals])
+    overlaps = [best_overlaps(ranked[0].clusters, rival.clusters).mean() for rival in rivals]
+    return float(chances @ overlaps)
+
+
+def _second_grouping(bench: Bench, chosen: Trial) -> Trial | None:
+    """The best grouping with gaps that neither repeats nor refines the chosen one."""
+    different = (
+        cut
+        for cut in bench.cuts
+        if cut.score > chance_score(cut.k)
+        and _uncertainty_coefficient(cut.clusters, chosen.clusters) < _DIFFERENT
+    )
+    for cut in _best(list(different), "view")[:_SHOWN]:
+        if cut.score <= chosen.score and bench.has_gaps(cut.view, cut.clusters):
+            method = bench.asked.method
+            return cut if method == "auto" else bench.trial(cut.view, method, cut.k)
     return None
+
+
+def _uncertainty_coefficient(given: Ints, clusters: Ints) -> float:
+    """The share of the entropy of `clusters` that knowing `given` removes."""
+    both = given * (clusters.max() + 1) + clusters
+    own, whole, joint = (entr(np.bincount(x) / len(x)).sum() for x in (given, clusters, both))
+    return float((own + whole - joint) / whole)
+
+
+def _verdict(gaps: bool) -> Verdict:
+    return "groups" if gaps else "segments"
+
+
+def _offer(bench: Bench, trial: Trial) -> Candidate:
+    chosen = {"view": trial.view, "method": trial.method, "k": trial.k}
+    return Candidate(recipe=bench.asked.model_copy(update=chosen), score=trial.score)
+
+
+def _runners_up(bench: Bench, ranked: list[Trial], chosen: Trial | None) -> tuple[Candidate, ...]:
+    """The best other views, and the best other numbers of clusters."""
+    shown = [*_best(ranked, "view")[:_SHOWN], *_best(ranked, "k")[:_SHOWN]]
+    return tuple(_offer(bench, trial) for trial in ranked if trial in shown and trial is not chosen)
 
 
 def _best(ranked: list[Trial], field: str) -> list[Trial]:

@@ -1,15 +1,21 @@
 """Try views, methods and numbers of clusters on a small sample of smoothed curves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
-from fdacore.choosing.score import MOST_AXES, entropy, gap, line_score, score, whitened
+import numpy as np
+
+from fdacore.choosing.score import JUDGES, Judges
+from fdacore.choosing.verdict import has_gaps
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.pca import principal_components
 from fdacore.compute.threads import thread_map
+from fdacore.errors import InputError
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
 from fdacore.settings.views import INDEX_VIEWS
@@ -17,7 +23,14 @@ from fdacore.steps.base import Batch
 from fdacore.steps.order import STAGES
 from fdacore.steps.view import view_features
 
-JUDGING_VIEW = "texture"
+# The plainest comes first, since the first wins a tie.
+PLAIN_VIEWS = ("raw", "centered", "standardized", "d1", "d2-unit")
+VIEWS = (*PLAIN_VIEWS, "balanced", "quantiles", *JUDGES[::-1])
+_LADDER = (*range(2, 13), 14, 16, 18, 20, 24, 28, 34, 40, 50, 60)
+_LEAST_MEAN_SIZE = 3
+# A cluster among many must be larger, or near-copies would pass for clusters.
+_MANY, _LEAST_MEAN_SIZE_OF_MANY = 6, 5
+_COMPONENTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,66 +44,95 @@ class Trial:
 
 def best_first(trials: Iterable[Trial]) -> list[Trial]:
     """Scores that differ only by rounding keep their order."""
-    return sorted(trials, key=lambda trial: -round(trial.score, 6))
-
-
-def share_told(trial: Trial, other: Trial) -> float:
-    """Their mutual information over the entropy of `other`: 1 if `trial` repeats or refines it."""
-    both = trial.clusters * other.k + other.clusters
-    own, whole, joint = map(entropy, (trial.clusters, other.clusters, both))
-    return (own + whole - joint) / whole if whole else 1.0
+    return sorted(trials, key=lambda trial: -round(trial.score, 4))
 
 
 class Bench:
-    """Smoothed curves, and the `graph` method's cut of each view at each k that it allows."""
+    """Smoothed curves, on which the parts that a recipe leaves open are tried."""
 
-    def __init__(
-        self, curves: Batch, recipe: Recipe, views: Sequence[str], ks: Sequence[int]
-    ) -> None:
-        self.curves, self.recipe, self.views, self.ks = curves, recipe, views, ks
+    def __init__(self, curves: Batch, asked: Recipe) -> None:
+        self.curves, self.asked = curves, asked
+        self.views = VIEWS if asked.view == "auto" else (asked.view,)
+        if asked.k == "auto":
+            most = max(len(curves) // _LEAST_MEAN_SIZE_OF_MANY, _MANY)
+            self._most = min(most, len(curves) // _LEAST_MEAN_SIZE, _LADDER[-1])
+        else:
+            self._most = asked.k if asked.k * _LEAST_MEAN_SIZE <= len(curves) else 0
         self._features: dict[str, Floats] = {}
-        self._graphs: dict[str, Graph] = {}
-        self._own: dict[str, Floats] = {}
-        self._texture = self.white(JUDGING_VIEW)
-        self.cuts = [cut for cuts in thread_map(self._cut, views) for cut in cuts]
 
-    def white(self, view: str) -> Floats:
-        """The view's leading principal components, at variance 1."""
-        features = self._view(view)
-        return whitened(features @ principal_components(features, MOST_AXES)[2])
-
-    def with_method(self, cut: Trial, method: str) -> Trial:
-        """Any method, at the view and k of a cut."""
-        if method == "graph":
-            return self._graph_trial(cut.view, cut.k)
-        features = self._view(cut.view)
-        fitted = fit_method(method, Problem(features, cut.k, self.recipe.seed, self.recipe.tuning))
-        return self._trial(cut.view, method, cut.k, fitted.assign(features))
-
-    def gap(self, cut: Trial) -> float:
-        return gap(cut.clusters, cut.k, self._graphs[cut.view], self._own[cut.view])
-
-    def _view(self, view: str) -> Floats:
+    def features(self, view: str) -> Floats:
         if view not in self._features:
             curves = self.curves
-            for name in ("cholesky", "indices") if view in INDEX_VIEWS else ():
-                curves = curves.then(STAGES[name].fit(curves, STAGES[name].part(self.recipe)))
+            if view in INDEX_VIEWS:
+                curves = curves.then(STAGES["indices"].fit(curves, self.asked.for_indices()))
             self._features[view] = view_features(curves, view)
         return self._features[view]
 
-    def _cut(self, view: str) -> list[Trial]:
-        graph = self._graphs[view] = build_graph(self._view(view), max(self.ks))
-        self._own[view] = whitened(graph.points[graph.node_of])
-        return [self._graph_trial(view, k) for k in self.ks if k <= len(graph.points)]
+    @cached_property
+    def graphs(self) -> dict[str, Graph]:
+        def build(view: str) -> Graph:
+            return build_graph(self.features(view), self._most if view in self.views else 1)
 
-    def _graph_trial(self, view: str, k: int) -> Trial:
-        graph = self._graphs[view]
-        return self._trial(view, "graph", k, graph.cut(k)[graph.node_of])
+        # The dearest first, so that the threads end together.
+        views = list(dict.fromkeys((*JUDGES, *self.views)))
+        return dict(zip(views, thread_map(build, views), strict=True))
 
-    def _trial(self, view: str, method: str, k: int, clusters: Ints) -> Trial:
-        graph = self._graphs[view]
-        if METHODS[method].line_map:
-            found = line_score(clusters, k, graph, self._texture)
-        else:
-            found = score(clusters, k, graph, self._own[view], self._texture)
-        return Trial(view, method, k, clusters, found)
+    @cached_property
+    def judges(self) -> Judges:
+        graphs = self.graphs
+        return Judges(self._features, graphs, () if self.asked.view == "auto" else self.views)
+
+    @cached_property
+    def cuts(self) -> list[Trial]:
+        """The `graph` method's clusters in each view at each k, best first."""
+        if self._most < 2:
+            return []
+        judges = self.judges
+
+        def cut(view: str) -> list[Trial]:
+            graph = self.graphs[view]
+            found = ((k, graph.cut(k)[graph.node_of]) for k in self._ks(graph))
+            return [
+                Trial(view, "graph", k, clusters, judges.score(clusters))
+                for k, clusters in found
+                if clusters.any()
+            ]
+
+        return best_first(trial for trials in thread_map(cut, self.views) for trial in trials)
+
+    def clusters(self, view: str, method: str, k: int) -> Ints | None:
+        """None if the method cannot run in this view, or finds a single cluster."""
+        part = self.asked.model_copy(update={"method": method, "k": k}).for_cluster()
+        features = self.features(view)
+        try:
+            problem = Problem(features, k, part.seed, part.tuning, map_settings=part.map)
+            clusters = fit_method(method, problem).assign(features)
+        except InputError:
+            return None
+        return clusters if clusters.any() else None
+
+    def trial(self, view: str, method: str, k: int) -> Trial | None:
+        if (clusters := self.clusters(view, method, k)) is None:
+            return None
+        is_line, judges = METHODS[method].line_map, self.judges
+        score = (
+            judges.line_score(clusters, self.graphs[view]) if is_line else judges.score(clusters)
+        )
+        return Trial(view, method, k, clusters, score)
+
+    def has_gaps(self, view: str, clusters: Ints) -> bool:
+        return has_gaps(clusters, self.scores(view), self.scores("raw"))
+
+    def scores(self, view: str) -> Floats:
+        """The view's leading principal components."""
+        features = self.features(view)
+        return principal_components(features[:LEARNING_ROWS], _COMPONENTS).scores(features)
+
+    def _ks(self, graph: Graph) -> list[int]:
+        most = min(self._most, len(graph.points))
+        if self.asked.k != "auto":
+            return [k for k in (self.asked.k,) if k <= most]
+        # The widest eigengap finds a number of far-apart groups that the ladder steps over.
+        steps = np.diff(np.append(graph.eigenvalues, 1.0))[1:most]
+        widest = [int(steps.argmax()) + 2] if len(steps) else []
+        return sorted({k for k in (*_LADDER, *widest) if k <= most})

@@ -1,8 +1,9 @@
 """How many curves a fit sees, and how many are held in memory at once."""
 
+import numpy as np
 import xarray as xr
 
-from fdacore.compute.arrays import Floats, Ints, draw_from_keys, value_keys
+from fdacore.compute.arrays import Bools, Floats, Ints, draw_from_keys, value_keys
 
 SAMPLE_CURVES = 20_000
 SAMPLE_VALUES = 40_000_000
@@ -24,3 +25,10 @@ def sample_rows(keys: Floats, values_per_curve: int) -> Ints:
 
 def chunk_size(values_per_curve: int) -> int:
     return max(1, min(CHUNK_CURVES, CHUNK_VALUES // values_per_curve))
+
+
+def redrawn(kept: Bools) -> Ints:
+    """Of rows in draw order, the kept ones in the order that they would have had alone."""
+    by_value = np.argsort(np.random.default_rng(0).permutation(len(kept)))
+    by_value = by_value[kept[by_value]]
+    return by_value[np.random.default_rng(0).permutation(len(by_value))]

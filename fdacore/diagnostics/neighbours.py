@@ -71,10 +71,15 @@ class Neighbours(State, tag="neighbours"):
         return confidence, remoteness / self.limit
 
 
+def stored_rows(clusters: Ints) -> Ints:
+    """The first rows, and enough more that every cluster has some."""
+    firsts = [np.flatnonzero(clusters == cluster)[: _VOTERS + 1] for cluster in np.unique(clusters)]
+    return np.union1d(np.arange(min(len(clusters), STORED_CURVES)), np.concatenate(firsts))
+
+
 def fit_neighbours(features: Floats, raw: Floats, clusters: Ints) -> Neighbours:
     """Rows are in draw order."""
-    firsts = [np.flatnonzero(clusters == cluster)[: _VOTERS + 1] for cluster in np.unique(clusters)]
-    stored = np.union1d(np.arange(min(len(clusters), STORED_CURVES)), np.concatenate(firsts))
+    stored = stored_rows(clusters)
     view, curves = (_fit_neighbourhood(rows, stored, clusters) for rows in (features, raw))
     unscaled = Neighbours(view, curves, clusters[stored], 1.0)
     return replace(unscaled, limit=_upper_limit(unscaled.judge(features, raw, clusters)[1]))

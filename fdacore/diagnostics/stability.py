@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from sklearn.metrics.cluster import contingency_matrix
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
@@ -28,9 +29,13 @@ def stability(clusters: Ints, k: int, refit: Callable[[Ints], Ints]) -> Floats:
             again = refit(rows)
         except InputError:  # Too few distinct curves were drawn: no cluster was found again.
             continue
-        shared = np.zeros((k, again.max() + 1))
-        np.add.at(shared, (clusters, again), 1)
-        either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
-        overlap[:] = (shared / np.maximum(either, 1)).max(axis=1)
+        overlap[np.unique(clusters)] = best_overlaps(clusters, again)
     mean: Floats = overlaps.mean(axis=0)
     return mean
+
+
+def best_overlaps(clusters: Ints, others: Ints) -> Floats:
+    """Each cluster's Jaccard index with its best match among the others."""
+    shared = contingency_matrix(clusters, others)
+    either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return np.asarray((shared / either).max(axis=1))

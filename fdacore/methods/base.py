@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class Assigner(State):
     def posterior(self, features: Floats) -> Floats | None:
         """Each row's probability of each cluster. Only mixtures have one."""
         return None
+
+    def facts(self) -> dict[str, Any]:
+        """What the method adds to metrics.json."""
+        return {}
 
 
 @dataclass(frozen=True)

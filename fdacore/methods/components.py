@@ -1,6 +1,7 @@
 """The kinds of k-means that only rescale the principal components."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ class Projected(Assigner, tag="projected"):
 
     def posterior(self, features: Floats) -> Floats | None:
         return self.rule.posterior((features - self.origin) @ self.axes)
+
+    def facts(self) -> dict[str, Any]:
+        return self.rule.facts()
 
 
 def fit_mahalanobis(problem: Problem) -> Projected:

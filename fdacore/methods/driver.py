@@ -1,6 +1,7 @@
 """What all methods share: checks, the bounded sample, and the numbering of clusters."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -54,12 +55,17 @@ class FittedMethod(Assigner, tag="method"):
         own = self.rule.posterior(features)
         return None if own is None else own[:, self.order]
 
+    def facts(self) -> dict[str, Any]:
+        return self.rule.facts()
+
 
 def fit_method(name: str, problem: Problem) -> FittedMethod:
     """Fit a method of the catalogue. It may find fewer than k clusters."""
     if name not in METHODS:
         raise InputError(f"--method must be one of {', '.join(METHODS)}; got {name!r}.")
     entry = METHODS[name]
+    if entry.fits_step:
+        raise InputError(f"The method {name} needs curves, not the features of a view.")
     features = np.ascontiguousarray(problem.features, dtype=np.float64)
     distinct = _distinct_rows(features, problem.k)
     if len(distinct) < problem.k:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import vq
 from scipy.linalg import polar, qr
+from scipy.sparse import coo_array
 from scipy.spatial.distance import pdist, squareform
 
 from fdacore.compute.arrays import Floats, Ints
@@ -15,13 +16,15 @@ from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.components import Projected
 
 _COMPONENTS = 20
-_NEIGHBOURS = 8
+_NEIGHBOURS, _VOTERS = 20, 8
+# A link's weight falls with this power of the neighbour's rank.
+_RANK_POWER = 0.6
 # The weight of a link that only one of its ends asks for, beside 1 for a mutual one.
-_ONE_SIDED = 0.05
+_ONE_SIDED = 0.1
 # A one-sided link has half that weight at this many times the usual distance between neighbours.
 _FADING = 2.5
 # Links between all rows, as a share of the others' weight. They hold the graph together.
-_FAINT = 0.02
+_FAINT = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,23 @@ class Graph:
     """Each node's place on the leading principal axes."""
     node_of: Ints
     """Each row's node."""
-    neighbours: Ints
-    """Each node's nearest others."""
+    links: coo_array
+    """Between neighbouring nodes, with weights that sum to 1."""
     eigenvalues: Floats
     """Of the normalised Laplacian, rising from 0. The k-th is small if there are k loose parts."""
     eigenvectors: Floats
+
+    @property
+    def scores(self) -> Floats:
+        """Each row's place."""
+        return self.points[self.node_of]
+
+    @property
+    def row_links(self) -> coo_array:
+        """The links, with each node standing as its first row."""
+        rows = np.unique(self.node_of, return_index=True)[1]
+        ends = rows[self.links.row], rows[self.links.col]
+        return coo_array((self.links.data, ends), (len(self.node_of),) * 2)
 
     def cut(self, k: int) -> Ints:
         """Each node's cluster, by the pivoted QR of Damle, Minden and Ying; no draw is needed."""
@@ -64,13 +79,19 @@ def build_graph(features: Floats, most_parts: int) -> Graph:
     first_copy = (distances < 1e-7).argmax(axis=1)
     nodes, node_of, copies = np.unique(first_copy, return_inverse=True, return_counts=True)
     if len(nodes) == 1:
-        alone = np.zeros((1, 1), int)
+        alone = coo_array(np.ones((1, 1)))
         return Graph(origin, axes, scores[:1], node_of, alone, np.zeros(1), np.ones((1, 1)))
-    distances = distances[nodes][:, nodes]
-    neighbours = _neighbours(distances)
-    links = _links(distances, neighbours, copies)
-    values, vectors = spectral_embedding(links, most_parts + 1)
-    return Graph(origin, axes, scores[nodes], node_of, neighbours, values, vectors)
+    if len(nodes) < len(scores):
+        distances = distances[np.ix_(nodes, nodes)]
+    links = _links(distances)
+    # Nearly even, but of parts with no other link between them, the closer join first.
+    weights = 1 + 0.2 * np.exp(-distances / distances.mean())
+    weights *= _FAINT * links.sum() / weights.sum()
+    weights[links.coords] += links.data
+    # Copies are linked among themselves, so that many of them make a group.
+    weights[np.diag_indices(len(nodes))] += copies - 1
+    values, vectors = spectral_embedding(weights, most_parts + 1)
+    return Graph(origin, axes, scores[nodes], node_of, links / links.sum(), values, vectors)
 
 
 def _neighbours(distances: Floats) -> Ints:
@@ -84,18 +105,19 @@ def _neighbours(distances: Floats) -> Ints:
     return np.asarray(np.sort(keys[:, : count + 1], axis=1)[:, 1:] % size)
 
 
-def _links(distances: Floats, neighbours: Ints, copies: Ints) -> Floats:
+def _links(distances: Floats) -> coo_array:
+    neighbours = _neighbours(distances)
+    size, count = neighbours.shape
+    nodes, lengths = np.arange(size)[:, None], np.take_along_axis(distances, neighbours, axis=1)
     asked = np.zeros_like(distances)
-    np.put_along_axis(asked, neighbours, np.arange(1, neighbours.shape[1] + 1) ** -0.25, axis=1)
+    asked[nodes, neighbours] = np.arange(1, count + 1) ** -_RANK_POWER
+    own, returned = asked[nodes, neighbours], asked[neighbours, nodes]
     # A group smaller than the count of neighbours must reach far for the rest: those links fade.
-    reach = _FADING * np.take_along_axis(distances, neighbours, axis=1).mean(axis=1)
-    fade = 1 + np.square(np.square(distances / np.minimum(reach, reach[:, None])))
-    links = _ONE_SIDED * (asked**2 + asked.T**2) / fade + (1 - 2 * _ONE_SIDED) * asked * asked.T
-    # Nearly even, but of parts with no other link between them, the closer join first.
-    faint = 1 + 0.2 * np.exp(-distances / distances.mean())
-    links += _FAINT * links.sum() / faint.sum() * faint
-    # Copies are linked among themselves, so that many of them make a group.
-    return np.asarray(links + np.diag(copies - 1.0))
+    reach = _FADING * lengths[:, :_VOTERS].mean(axis=1)
+    fade = 1 + (lengths / np.minimum(reach[nodes], reach[neighbours])) ** 4
+    half = _ONE_SIDED * own**2 / fade + (0.5 - _ONE_SIDED) * own * returned
+    directed = coo_array((half.ravel(), (nodes.repeat(count), neighbours.ravel())), asked.shape)
+    return (directed + directed.T).tocoo()
 
 
 @dataclass(frozen=True)
@@ -104,7 +126,7 @@ class NeighbourVote(Assigner, tag="neighbour-vote"):
 
     points: Floats
     clusters: Ints
-    n_voters: int = _NEIGHBOURS
+    n_voters: int = _VOTERS
 
     def assign(self, features: Floats) -> Ints:
         voters, squared = nearest_few(features, self.points, self.n_voters)

@@ -26,10 +26,10 @@ class Choice(Section):
     """Gaps part the clusters; they slice a continuum; or k is 1. Models of format 1 have none."""
     score: float | None = None
     """The recipe's own score; None where nothing was left to choose."""
+    repeatability: float = 1.0
+    """The clusters' expected overlap with those of a choice made on other curves."""
     runners_up: tuple[Candidate, ...] = ()
     k_evidence: dict[int, float] = Field(default_factory=dict)
     """Higher is better; empty where k was given."""
-    continuum: bool = False
-    """The best score went to many slices with no gaps, and was passed over for a coarser cut."""
     alternative: Candidate | None = None
     """A different grouping of the same curves that is also well supported."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
-# The automatic choice looks at this many curves. The views and the method that it tries learn from
-# no more, so that on a larger input they give the very groups that it saw.
+# The automatic choice looks at this many curves. The method that it tries learns from no more, so
+# that on a larger input it gives the very groups that the choice saw.
+CHOICE_ROWS = 1000
+# A view learns from this many.
 LEARNING_ROWS = 500
 
 

@@ -12,7 +12,9 @@ from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 
 _VIEWS = (*(name for name, view in COORDINATE_VIEWS.items() if not view.needs_values), *INDEX_VIEWS)
 # Test-based k-means reads its features as a sampled curve, which those views are not.
-_METHODS = tuple(name for name in METHODS if not name.startswith("test-based"))
+_METHODS = tuple(
+    name for name in METHODS if not name.startswith("test-based") and not METHODS[name].fits_step
+)
 
 
 class Grid(Section):

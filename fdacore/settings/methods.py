@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fdacore.settings.entry import LEARNING_ROWS, Entry
+from fdacore.settings.entry import CHOICE_ROWS, Entry
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,18 @@ METHODS: dict[str, MethodEntry] = {
     "graph": MethodEntry(
         "a cut of the graph that links curves which are each other's neighbours",
         "fdacore.methods.graph:fit_graph",
-        max_rows=LEARNING_ROWS,
+        max_rows=CHOICE_ROWS,
     ),
     "gmm": MethodEntry(
         "a Gaussian mixture on the leading principal components",
         "fdacore.methods.mixture:fit_mixture",
         has_posterior=True,
+    ),
+    "mixed-effects": MethodEntry(
+        "a mixture of mixed-effects splines, fitted to the visits themselves",
+        "fdacore.steps.visits:fit_visit_clusters",
+        has_posterior=True,
+        fits_step=True,
     ),
     "test-based-random": _test_based("random", "random curves"),
     "test-based-kmeans": _test_based("kmeans", "k-means"),

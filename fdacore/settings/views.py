@@ -15,6 +15,7 @@ class ViewEntry(Entry):
 
 _FUNCTIONS = "fdacore.views.coordinates:fit_coordinates"
 _PROFILE = "fdacore.views.profiles:fit_profile"
+_ROUGHNESS = "fdacore.views.roughness"
 _VALUES = "fdacore.views.coordinates:fit_values"
 
 COORDINATE_VIEWS: dict[str, ViewEntry] = {
@@ -64,6 +65,50 @@ COORDINATE_VIEWS: dict[str, ViewEntry] = {
         "the range of values, slopes and curvatures in each stretch, whatever their exact place",
         _PROFILE,
         {"count": 15, "signals": tuple(range(7)), "stretches": ((4, 3), (2, 6), (1, 12))},
+    ),
+    "convolutions": ViewEntry(
+        "how often small patterns occur in them, wherever that is (MiniRocket's convolutions)",
+        f"{_ROUGHNESS}:fit_convolutions",
+        needs_values=True,
+    ),
+    "shape-convolutions": ViewEntry(
+        "how often small patterns occur in them, whatever their level and size",
+        f"{_ROUGHNESS}:fit_convolutions",
+        {"shape_only": True},
+        needs_values=True,
+    ),
+    "interval-quantiles": ViewEntry(
+        "the range of their measured values, steps and frequencies in long and short stretches",
+        f"{_ROUGHNESS}:fit_interval_quantiles",
+        needs_values=True,
+    ),
+    "spectrum": ViewEntry(
+        "how strongly they oscillate at each frequency (the log periodogram)",
+        f"{_ROUGHNESS}:fit_spectrum",
+        needs_values=True,
+    ),
+    "dtw": ViewEntry(
+        "their values, allowing for differences in timing (dynamic time warping)",
+        "fdacore.views.phase:fit_warping",
+        {"order": 0},
+        needs_values=True,
+    ),
+    "dtw-slopes": ViewEntry(
+        "their slopes, allowing for differences in timing (derivative dynamic time warping)",
+        "fdacore.views.phase:fit_warping",
+        {"order": 1},
+        needs_values=True,
+    ),
+    "shift-invariant": ViewEntry(
+        "their shape, whatever its place along the axis (correlation at the best shift)",
+        "fdacore.views.phase:fit_correlation",
+        needs_values=True,
+    ),
+    "fused": ViewEntry(
+        "their values, slopes, patterns and timing together",
+        "fdacore.views.fused:fit_fused",
+        {"names": ("multiscale", "texture", "convolutions", "interval-quantiles", "dtw")},
+        needs_values=True,
     ),
     "values": ViewEntry("their measured values, unsmoothed", _VALUES, needs_values=True),
     "values-centered": ViewEntry(

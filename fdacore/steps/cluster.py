@@ -1,6 +1,7 @@
 """Each curve's cluster."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,6 +12,7 @@ from fdacore.methods.driver import FittedMethod, fit_method
 from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import ClusterPart
 from fdacore.steps.base import Batch, Step
+from fdacore.steps.cholesky import learning_curves
 from fdacore.steps.smooth import fitted_curves
 from fdacore.steps.som import SomStep
 
@@ -39,6 +41,10 @@ class ClusterStep(Step):
             found["posterior"] = (("curve", "group"), posterior[:, np.argsort(self.numbers)])
         return found
 
+    def refit(self, sample: Batch, part: ClusterPart) -> "ClusterStep":
+        """The same clustering learnt from other curves, as a test of its stability."""
+        return fit_cluster(sample, part)
+
     def own_order(self, clusters: Ints) -> Ints:
         """Users' numbers back to the method's. An unusable curve gets any."""
         order = np.argsort(self.numbers)
@@ -55,16 +61,20 @@ class ViewClusters(ClusterStep, tag="cluster-step"):
     def n_fitted(self) -> int:
         return self.method.n_fitted
 
+    def facts(self) -> dict[str, Any]:
+        return self.method.facts()
+
     def assign(self, batch: Batch) -> tuple[Ints, Floats | None]:
         return self.method.assign(batch.features), self.method.posterior(batch.features)
 
 
 def fit_cluster(sample: Batch, part: ClusterPart) -> ClusterStep:
     """A method that groups a map trains its own if the sample brings none."""
-    sample, entry = fitted_curves(sample), METHODS[part.method]
+    entry = METHODS[part.method]
     if entry.fits_step:
-        step: ClusterStep = entry.fit(sample, part)
+        step: ClusterStep = entry.fit(fitted_curves(sample), part)
         return step
+    sample = learning_curves(sample, at_least=3 * part.k)
     trained = sample.step(SomStep).map if "som" in sample.steps else None
     problem = Problem(sample.features, part.k, part.seed, part.tuning, trained, part.map)
     method = fit_method(part.method, problem)

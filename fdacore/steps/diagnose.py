@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.diagnostics.deviations import Deviations, Strayed, fit_deviations, keeping_clusters
 from fdacore.diagnostics.neighbours import Neighbours, fit_neighbours
 from fdacore.diagnostics.screening import Screen, fit_screen
 from fdacore.diagnostics.stability import STABILITY_CURVES, stability
 from fdacore.settings.tree import ClusterPart
 from fdacore.steps.base import Batch, Step
-from fdacore.steps.cluster import ClusterStep, fit_cluster
-from fdacore.steps.smooth import SmoothStep, fitted_curves
+from fdacore.steps.cholesky import learning_curves
+from fdacore.steps.cluster import ClusterStep
+from fdacore.steps.smooth import SmoothStep, fitted_curves, smoothed
 
 # Bit 0 upwards of the `flags` variable.
 FLAGS = ("novel", "shape_outlier", "magnitude_outlier", "flat")
+_PLAIN_OUTLIER = 1.3
 
 
 @dataclass(frozen=True)
@@ -27,28 +30,33 @@ class DiagnoseStep(Step, tag="diagnose-step"):
     stability: Floats
     neighbours: Neighbours
     screens: tuple[Screen, ...]
+    deviations: Deviations | None = None
+    """A model of format 1 has none, and flags what leaves the fences of its `screens`."""
 
     def apply(self, batch: Batch) -> xr.Dataset:
         fitted, clusters = batch.fitted, _own_clusters(batch)
         raw = batch.data["cholesky"].to_numpy()
         confidence, novelty = self.neighbours.judge(batch.features, raw, clusters)
-        channels = zip(
-            self.screens, batch.step(SmoothStep).smoothers, _coefficients(batch), strict=True
-        )
-        judged = [screen.judge(smoother, own, clusters) for screen, smoother, own in channels]
-        shape, magnitude, mei, mbd = (np.column_stack(part) for part in zip(*judged, strict=True))
-        raised = (
-            novelty > 1,
-            shape.any(axis=1),
-            magnitude.any(axis=1),
-            batch.data["flat"].to_numpy(),
-        )
-        flags = sum(flag.astype(np.int8) << bit for bit, flag in enumerate(raised))
         if "confidence" in batch.data:  # The method has a probability model of its own.
             confidence = batch.data["confidence"].to_numpy()
         else:
             # Where a curve has no points its shape is a prediction, which counts for half.
             confidence = confidence * (1 + batch.data["coverage"].to_numpy()) / 2
+        channels = zip(
+            self.screens, batch.step(SmoothStep).smoothers, _coefficients(batch), strict=True
+        )
+        judged = [screen.judge(smoother, own, clusters) for screen, smoother, own in channels]
+        fenced_shape, fenced_magnitude, mei, mbd = (
+            np.column_stack(part) for part in zip(*judged, strict=True)
+        )
+        shape, magnitude, reasons = fenced_shape.any(axis=1), fenced_magnitude.any(axis=1), {}
+        if self.deviations is not None:
+            strayed = self.deviations.judge(smoothed(batch), raw, clusters)
+            is_outlier = strayed.excess > 1
+            shape, magnitude = is_outlier & ~strayed.is_level, is_outlier & strayed.is_level
+            reasons = _reasons(strayed, fitted & (is_outlier | (novelty > 1)))
+        raised = (novelty > 1, shape, magnitude, batch.data["flat"].to_numpy())
+        flags = sum(flag.astype(np.int8) << bit for bit, flag in enumerate(raised))
         return xr.Dataset(
             {
                 "confidence": ("curve", np.where(fitted, confidence, np.nan)),
@@ -56,29 +64,45 @@ class DiagnoseStep(Step, tag="diagnose-step"):
                 "flags": ("curve", np.where(fitted, flags, 0).astype(np.int8)),
                 "MEI_in_cluster": (("curve", "channel"), mei),
                 "MBD_in_cluster": (("curve", "channel"), mbd),
+                **reasons,
             }
         )
 
 
 def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:
-    sample = fitted_curves(sample)
-    clusters = _own_clusters(sample)
-    channels = zip(sample.step(SmoothStep).smoothers, _coefficients(sample), strict=True)
+    usable = fitted_curves(sample)
+    clusters, raw = _own_clusters(usable), usable.data["cholesky"].to_numpy()
+    deviations = fit_deviations(smoothed(usable), raw, clusters)
+    # Novelty is measured without the plain outliers, which would raise its limit.
+    excess = deviations.judge(smoothed(usable), raw, clusters).excess
+    clean = keeping_clusters(excess < _PLAIN_OUTLIER, clusters)
+    channels = zip(usable.step(SmoothStep).smoothers, _coefficients(usable), strict=True)
     return DiagnoseStep(
-        _stability(sample.take(slice(STABILITY_CURVES)), part),
-        fit_neighbours(sample.features, sample.data["cholesky"].to_numpy(), clusters),
+        _stability(learning_curves(sample, 3 * part.k).take(slice(STABILITY_CURVES)), part),
+        fit_neighbours(usable.features[clean], raw[clean], clusters[clean]),
         tuple(fit_screen(smoother, own, clusters) for smoother, own in channels),
+        deviations,
     )
+
+
+def _reasons(strayed: Strayed, flagged: Bools) -> dict[str, tuple[str, Floats | Ints]]:
+    return {
+        "deviation": ("curve", np.where(flagged, strayed.deviation, 0)),
+        "deviation_at": ("curve", np.where(flagged, strayed.place, np.nan)),
+        "deviation_channel": ("curve", np.where(flagged, strayed.channel, -1).astype(np.int16)),
+    }
 
 
 def _stability(sample: Batch, part: ClusterPart) -> Floats:
     # Without the map, so that each refit trains its own.
     curves = replace(sample, steps={name: sample.steps[name] for name in ("smooth", "view")})
 
-    def refit(rows: Ints) -> Ints:
-        return fit_cluster(curves.take(rows), part).assign(curves)[0]
+    step = sample.step(ClusterStep)
 
-    return stability(_own_clusters(sample), len(sample.step(ClusterStep).numbers), refit)
+    def refit(rows: Ints) -> Ints:
+        return step.refit(curves.take(rows), part).assign(curves)[0]
+
+    return stability(_own_clusters(sample), len(step.numbers), refit)
 
 
 def _own_clusters(batch: Batch) -> Ints:

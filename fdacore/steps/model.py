@@ -8,8 +8,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Self
 
+import numpy as np
 import xarray as xr
 
+from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.settings.choice import Choice
 from fdacore.settings.methods import METHODS
@@ -60,6 +62,11 @@ class Model:
     @property
     def diagnostics(self) -> DiagnoseStep:
         return self.step(DiagnoseStep)
+
+    @property
+    def stability(self) -> Floats:
+        """Each cluster's, in the method's order: no more than that of the choice behind it."""
+        return np.minimum(self.diagnostics.stability, self.choice.repeatability)
 
     def apply(self, batch: Batch) -> xr.Dataset:
         """All that the steps compute for a batch that holds the signal."""

@@ -36,8 +36,8 @@ STAGES = dict(
         _stage("cholesky", Recipe.for_cholesky, "smooth"),
         _stage("indices", Recipe.for_indices, "smooth"),
         _stage("view", Recipe.for_view, "smooth cholesky indices"),
-        _stage("som", Recipe.for_som, "smooth view"),
-        _stage("cluster", Recipe.for_cluster, "smooth view som"),
+        _stage("som", Recipe.for_som, "smooth cholesky view"),
+        _stage("cluster", Recipe.for_cluster, "smooth cholesky view som"),
         _stage("diagnose", Recipe.for_cluster, "smooth cholesky view cluster"),
     ]
 )

@@ -10,7 +10,7 @@ from fdacore.settings.tree import SomPart
 from fdacore.som.map import Map
 from fdacore.som.training import MapPieces, fit_map
 from fdacore.steps.base import Batch, Step
-from fdacore.steps.smooth import fitted_curves
+from fdacore.steps.cholesky import learning_curves
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,6 @@ class SomStep(Step, tag="som-step"):
 
 
 def fit_som(sample: Batch, part: SomPart, map_pieces: MapPieces = thread_map) -> SomStep:
-    features = fitted_curves(sample).features
+    features = learning_curves(sample).features
     trained = fit_map(features, part.map, part.seed, map_pieces)
     return SomStep(trained, *trained.errors(features))

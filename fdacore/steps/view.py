@@ -6,11 +6,13 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Floats
+from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.tree import ViewPart
 from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.steps.base import Batch, Step
+from fdacore.steps.cholesky import learning_curves
 from fdacore.steps.indices import IndicesStep
-from fdacore.steps.smooth import fitted_curves, smoothed
+from fdacore.steps.smooth import smoothed
 from fdacore.views.base import View
 from fdacore.views.channels import channel_scales
 
@@ -50,7 +52,7 @@ class IndexViewStep(Step, tag="index-view-step"):
 def fit_view(sample: Batch, part: ViewPart) -> Step:
     if part.view in INDEX_VIEWS:
         return IndexViewStep(INDEX_VIEWS[part.view])
-    channels = smoothed(fitted_curves(sample))
+    channels = smoothed(learning_curves(sample).take(slice(LEARNING_ROWS)))
     views = tuple(COORDINATE_VIEWS[part.view].fit(curves) for curves in channels)
     if len(views) == 1:
         return ViewStep(views, np.ones(1))

@@ -106,6 +106,7 @@ def _model_1_to_2(model: StoredModel) -> StoredModel:
         "view": view,
         "diagnose": Record("diagnose-step", diagnostics),
     }
+    del model.texts["choice"]["continuum"]
     return StoredModel(model.texts, steps | moved)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from fdacore.compute.arrays import Floats
 from fdacore.compute.pca import principal_components
-from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.scales import cell_matrix, filters, negligible
@@ -26,7 +25,7 @@ class LinearView(View, tag="linear-view"):
 
 def fit_balanced(sample: Smoothed) -> View:
     """The leading principal components, each divided by the root of its standard deviation."""
-    coefficients = sample.coefficients[:LEARNING_ROWS, 0]
+    coefficients = sample.coefficients[:, 0]
     root = sample.basis.cholesky.T
     _, spreads, axes = principal_components(coefficients @ root, _COMPONENTS)
     weights = np.divide(1, np.sqrt(spreads), out=np.zeros_like(spreads), where=spreads > 0)
@@ -35,7 +34,7 @@ def fit_balanced(sample: Smoothed) -> View:
 
 def fit_multiscale(sample: Smoothed) -> View:
     """The values, and the slope and curvature at each scale, all with the same total variance."""
-    coefficients = sample.coefficients[:LEARNING_ROWS, 0]
+    coefficients = sample.coefficients[:, 0]
     origin, to_cells = coefficients.mean(axis=0), cell_matrix(sample)
     cells = (coefficients - origin) @ to_cells
     spreads = np.sqrt(np.mean((cells @ filters()) ** 2, axis=(1, 2)))

@@ -7,7 +7,6 @@ import numpy as np
 from fdacore.compute.arrays import Floats
 from fdacore.compute.pca import principal_components
 from fdacore.compute.threads import spans
-from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.scales import BLUR_WIDTHS, cell_matrix, filters, negligible
@@ -62,7 +61,7 @@ def fit_profile(
 ) -> View:
     to_cells, unset = cell_matrix(sample), np.empty(0)
     view = ProfileView(to_cells, BLUR_WIDTHS, signals, stretches, squash, unset, unset, unset)
-    cells = sample.coefficients[:LEARNING_ROWS, 0] @ to_cells
+    cells = sample.coefficients[:, 0] @ to_cells
     measured = view.measure(cells)
     medians = np.median(measured, axis=0)
     deviations = measured - medians

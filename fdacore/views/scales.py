@@ -14,12 +14,17 @@ BLUR_WIDTHS = (1, 3, 9)
 _POINTS_IN_CELL = 8
 
 
-def cell_matrix(curves: Smoothed) -> Floats:
-    """Takes coefficients to each curve's mean in equal cells of the domain."""
+def distance_along(curves: Smoothed) -> Floats:
+    """Of each point of the grid from the first, with the holes between ranges closed up."""
     steps = np.diff(curves.grid)
     # A step that its ends' weights do not account for is a hole between two ranges.
     covered = 2.001 * curves.basis.length * np.minimum(curves.weights[:-1], curves.weights[1:])
-    along = np.cumsum([0, *np.where(steps > covered, 0, steps)])
+    return np.cumsum([0, *np.where(steps > covered, 0, steps)])
+
+
+def cell_matrix(curves: Smoothed) -> Floats:
+    """Takes coefficients to each curve's mean in equal cells of the domain."""
+    along = distance_along(curves)
     count = CELLS * _POINTS_IN_CELL
     points = np.interp((np.arange(count) + 0.5) / count * along[-1], along, curves.grid)
     design = curves.basis.design(points).toarray()

@@ -5,10 +5,12 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
+from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from fdacore.choosing.chance import is_skewed
-from fdacore.choosing.score import bottleneck, closest_pair, separation, whitened
+from fdacore.choosing.score import _members, _Ridge, _separation, whitened
+from fdacore.choosing.verdict import intrinsic_dimension, is_skewed
 from fdacore.compute.pca import principal_components
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
@@ -53,20 +55,31 @@ def test_separation_is_a_gain_in_log_likelihood():
     apart += np.log(np.bincount(groups) / 300)[groups]
     together = multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True)).logpdf(rows)
     gain = np.mean(apart - together) - 6 / 300
-    assert gain - 0.05 < separation(white, groups) < gain  # The floor on variances costs a little.
+    found = _separation(white, _members(groups)) * np.sqrt(np.log(3))
+    assert gain - 0.05 < found < gain  # The floor on variances costs a little.
 
 
-def test_closest_pair_is_a_mahalanobis_distance():
-    _, groups, means, within, white = blobs()
-    step = means[0] - means[1]
-    expected = np.sqrt(step @ np.linalg.solve(within, step))
-    assert closest_pair(white, groups) == pytest.approx(expected, rel=1e-4)
+def test_predictability_leaves_each_row_out():
+    rows, groups = (part[::5] for part in blobs()[:2])
+    members = _members(groups)
+    scaled = rows / np.sqrt(rows.var(axis=0).sum())
+    predicted = cross_val_predict(Ridge(1.0), scaled, members.T, cv=LeaveOneOut())
+    expected = np.mean((members.T - predicted) ** 2) / members.var(axis=1).mean()
+    assert _Ridge(rows).unexplained(members) == pytest.approx(expected)
 
 
-def test_the_bottleneck_comes_after_the_last_loose_part():
+@pytest.mark.parametrize("dimension", [1, 3, 5])
+def test_the_dimension_of_a_cloud_in_a_larger_space(dimension):
+    random = np.random.default_rng(0)
+    rotation = np.linalg.qr(random.normal(size=(12, dimension))).Q
+    points = random.normal(size=(1000, dimension)) @ rotation.T
+    assert intrinsic_dimension(points) == pytest.approx(dimension, rel=0.1)
+
+
+def test_the_eigengap_comes_after_the_last_loose_part():
     groups = np.repeat([0, 1, 2], [40, 40, 4])
     graph = build_graph(20 * np.eye(5)[groups] + np.random.default_rng(0).normal(size=(84, 5)), 6)
-    assert max(range(2, 7), key=lambda k: bottleneck(graph, k)) == 3
+    assert np.diff(graph.eigenvalues).argmax() + 1 == 3
     assert adjusted_rand_score(groups, graph.cut(3)) == 1
 
 

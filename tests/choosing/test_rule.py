@@ -10,7 +10,7 @@ import fdacore
 from fdacore import CurveClusterer
 from fdacore.diagnostics.scores import target_rmse
 from fdacore.papers.simulations import simulate
-from fdacore.settings.entry import LEARNING_ROWS
+from fdacore.settings.entry import CHOICE_ROWS
 from fdacore.settings.options import options_of
 
 T = np.linspace(0, 1, 40)
@@ -38,7 +38,7 @@ def test_separate_groups_are_found_in_the_right_number(sizes):
     assert ari(groups, model.labels_) == 1
     evidence = model.model_.choice.k_evidence
     assert max(evidence, key=evidence.get) == len(sizes)
-    assert not model.model_.choice.continuum
+    assert model.metrics_["verdict"] == "groups"
 
 
 def test_levels_are_not_mistaken_for_rising_and_falling_noise():
@@ -54,7 +54,7 @@ def test_levels_are_not_mistaken_for_rising_and_falling_noise():
 )
 def test_one_group_is_left_whole_and_still_mapped(curves):
     model = CurveClusterer().fit(curves)
-    assert model.n_clusters_ == 1
+    assert (model.n_clusters_, model.metrics_["verdict"]) == (1, "none")
     evidence = model.model_.choice.k_evidence
     assert max(evidence, key=evidence.get) == 1
     assert model.assignments_["unit"].nunique() > 5
@@ -77,9 +77,9 @@ def test_a_line_of_units_finds_tecators_fat(public_data):
 def test_tecator_is_not_cut_into_thin_slices(public_data):
     table = pd.read_csv(public_data / "labelled" / "tecator.csv")
     model = CurveClusterer().fit(table.iloc[:, 4:].to_numpy())
-    assert model.model_.choice.continuum
-    assert model.model_.choice.recipe.view == "d2-unit"
-    assert ari(table["fat"] > 20, model.labels_) > 0.5
+    assert model.metrics_["verdict"] == "segments"
+    assert model.n_clusters_ <= 6
+    assert target_rmse(table["fat"], model.labels_) <= 6.5
 
 
 def test_sparse_curves_of_a_continuum_get_few_clusters(public_data):
@@ -125,13 +125,13 @@ def test_only_the_values_decide(monkeypatch):
 
 
 def test_a_large_input_is_chosen_on_a_sample_and_predicts(tmp_path):
-    curves, groups = bumps((400, 300, 40))
+    curves, groups = bumps((600, 450, 60))
     model = CurveClusterer(3, view="texture").fit(curves)
-    assert model.model_.choice.n_curves == LEARNING_ROWS
+    assert model.model_.choice.n_curves == CHOICE_ROWS
     model.save(tmp_path / "model.nc")
     loaded = fdacore.load(tmp_path / "model.nc")
     assert np.array_equal(loaded.predict(curves[::7]), model.labels_[::7])
-    assert np.array_equal(loaded.predict(bumps((400, 300, 40), seed=1)[0]), groups)
+    assert np.array_equal(loaded.predict(bumps((600, 450, 60), seed=1)[0]), groups)
 
 
 def test_groups_in_one_of_several_channels():

@@ -29,7 +29,11 @@ def test_it_passes_the_checks_of_scikit_learn():
 @pytest.mark.parametrize(
     ("view", "method"),
     [(view, "kmeans") for view in (*COORDINATE_VIEWS, "_dd2.EIHIMEI")]
-    + [("values" if method.startswith("test-") else "d1", method) for method in METHODS],
+    + [
+        ("values" if method.startswith("test-") else "d1", method)
+        for method in METHODS
+        if not METHODS[method].fits_step
+    ],
 )
 def test_a_saved_model_treats_a_curve_alone_as_in_training(view, method, tmp_path):
     values, _ = waves()

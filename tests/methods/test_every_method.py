@@ -14,7 +14,8 @@ from fdacore.settings.methods import METHODS
 from fdacore.settings.tuning import Tuning
 from fdacore.storage.netcdf import LOCK
 
-every_method = pytest.mark.parametrize("name", METHODS)
+OF_FEATURES = [name for name, entry in METHODS.items() if not entry.fits_step]
+every_method = pytest.mark.parametrize("name", OF_FEATURES)
 # Whitening blows noise up to the size of the groups, so it need not find them.
 WHITENING = ("kmeans-mahalanobis", "kmeans-dk")
 GRID = np.linspace(0, 1, 24)
@@ -35,7 +36,7 @@ def labels(name, rows, k=3):
     return fit(name, rows, k).assign(rows).tolist()
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name not in WHITENING])
+@pytest.mark.parametrize("name", [name for name in OF_FEATURES if name not in WHITENING])
 def test_finds_planted_groups_and_gives_each_centre_its_own_cluster(name):
     rows, truth = groups()
     fitted = fit(name, rows)

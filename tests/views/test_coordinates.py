@@ -9,7 +9,7 @@ from fdacore.smoothing.estimators import CurveView
 from fdacore.views.base import View
 
 # These measure a curve against the sample, so a flat one need not come out at zero.
-LEARNING = ("balanced", "multiscale", "slope-ranks", "curvature-ranks", "quantiles", "texture")
+LEARNING = [name for name, entry in COORDINATE_VIEWS.items() if "coordinates" not in entry.code]
 AXIS = np.linspace(2, 7, 40)
 CUBICS = [np.polynomial.Polynomial(row) for row in np.random.default_rng(0).normal(size=(5, 4))]
 VALUES = np.array([cubic(AXIS) for cubic in CUBICS])

@@ -1,0 +1,102 @@
+"""Whether gaps part some clusters, or they only slice a continuum."""
+
+from math import comb
+
+import numpy as np
+from diptest import diptest
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import pdist, squareform
+from scipy.special import chdtrc
+
+from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.nearest import nearest_few
+from fdacore.compute.pca import principal_components
+
+_NEIGHBOURS = 15
+_LEVEL = 0.002
+_MOST_AXES, _ROWS_AN_AXIS = 10, 12
+# A boundary that few links cross, beside a cut through either cluster, is a gap. One that many
+# cross is no boundary in that view at all.
+_FEW_LINKS, _MANY_LINKS = 0.3, 2.5
+
+
+def has_gaps(clusters: Ints, own: Floats, raw: Floats) -> bool:
+    """Whether most of the neighbouring clusters are parted by a gap.
+
+    `own` holds the curves in the clustered view, and `raw` the curves themselves.
+    """
+    parted = []
+    for first, second in _neighbouring(clusters, own):
+        pair = (clusters == first) | (clusters == second)
+        parted.append(_is_parted(clusters[pair] == first, own[pair], raw[pair]))
+    return 2 * sum(parted) > len(parted)
+
+
+def intrinsic_dimension(points: Floats) -> float:
+    """The maximum-likelihood estimate of Levina and Bickel (2004), pooled over distinct points."""
+    squared = nearest_few(points, points, _NEIGHBOURS + 1)[1][:, 1:].clip(min=1e-300)
+    return float(2 / np.log(squared[:, -1:] / squared[:, :-1]).mean())
+
+
+def _neighbouring(clusters: Ints, own: Floats) -> list[tuple[int, int]]:
+    """The spanning tree of the clusters that joins those with most links between them."""
+    numbers, codes = np.unique(clusters, return_inverse=True)
+    links = np.zeros((len(numbers),) * 2)
+    np.add.at(links, (codes[:, None], codes[nearest_few(own, own, _NEIGHBOURS)[0]]), 1)
+    apart = squareform(pdist([own[clusters == number].mean(axis=0) for number in numbers]))
+    # Ranks, since the tree takes a tiny weight for no edge.
+    ranks = (apart / (1 + links + links.T)).argsort(axis=None).argsort().reshape(apart.shape)
+    first, second = minimum_spanning_tree(ranks + 1).nonzero()
+    return list(zip(numbers[first].tolist(), numbers[second].tolist(), strict=True))
+
+
+def _is_parted(side: Bools, own: Floats, raw: Floats) -> bool:
+    """Bending a continuum, as a shift along the axis or a view does, piles it up at its ends and
+    makes a dip. So a dip counts only near the boundary, or where the curves show no continuum."""
+    if min(side.sum(), (~side).sum()) < 3:
+        return False
+    if _crossing_ratio(side, own) < _FEW_LINKS:
+        return True
+    if _crossing_ratio(side, raw) > _MANY_LINKS:
+        return _has_dip(side, own)
+    near = _facing(side, raw) | _facing(~side, raw)
+    return _has_dip(side[near], raw[near])
+
+
+def _facing(side: Bools, points: Floats) -> Bools:
+    """The half of one side that is nearer to the other."""
+    distances = nearest_few(points[side], points[~side], 5)[1].mean(axis=1)
+    facing = np.zeros(len(side), bool)
+    facing[np.flatnonzero(side)[np.argsort(distances, kind="stable")[: side.sum() // 2]]] = True
+    return facing
+
+
+def _crossing_ratio(side: Bools, points: Floats) -> float:
+    """Neighbour links across the boundary, over those across the middle of either cluster."""
+    count = int(np.clip(min(side.sum(), (~side).sum()) // 2, 2, _NEIGHBOURS))
+    neighbours = nearest_few(points, points, count + 1)[0][:, 1:]
+
+    def crossing(part: Bools, within: Bools) -> float:
+        crosses = (part[neighbours] != part[:, None]) & within[neighbours] & within[:, None]
+        return float(crosses.sum() / count + 0.3)  # So that 0 over 0 says nothing.
+
+    inner = min(crossing(_facing(own, points), own) for own in (side, ~side))
+    return crossing(side, np.ones_like(side)) / inner
+
+
+def _has_dip(side: Bools, points: Floats) -> bool:
+    """Hartigan's dip test along the discriminant axis of the two sides."""
+    if len(points) < 4:
+        return False
+    leading = principal_components(
+        points, int(np.clip(len(points) // _ROWS_AN_AXIS, 1, _MOST_AXES))
+    )
+    white = leading.scores(points) / leading.deviations.clip(min=1e-300)
+    return bool(diptest(white @ (white.T @ (side - side.mean())))[1] < _LEVEL)
+
+
+def is_skewed(white: Floats) -> bool:
+    """Mardia's test of multivariate skewness."""
+    rows, axes = white.shape
+    statistic = np.mean((white @ white.T) ** 3) * rows / 6
+    return bool(chdtrc(comb(axes + 2, 3), statistic) < _LEVEL)

@@ -1,0 +1,143 @@
+"""The method `mixed-effects`, from a table of visits to the answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy.stats import multivariate_normal
+from sklearn.metrics import adjusted_rand_score
+
+from fdacore import CurveClusterer
+from fdacore.errors import InputError
+from fdacore.visits.studies import DESIGNS, simulate
+
+
+def curves_of(table, decimals=1):
+    cells = table.assign(time=table["time"].round(decimals)).groupby(["id", "time"]).mean()
+    return cells.to_xarray().to_dataarray("channel").rename(id="curve").transpose("curve", ...)
+
+
+def fit(table, k="auto", **options):
+    return CurveClusterer(k, n_basis=6, penalty=1e-4, **options).fit(curves_of(table))
+
+
+@pytest.fixture(scope="module")
+def three():
+    study = simulate(3, "half-once", seed=1)
+    return study, fit(study.table)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_groups_are_found_nearly_as_the_true_model_finds_them(design):
+    study = simulate(3, design)
+    model = fit(study.table)
+    assert (model.method_, model.n_clusters_) == ("mixed-effects", 3)
+    assert model.metrics_["verdict"] == "groups"
+    possible = adjusted_rand_score(study.groups, study.posterior.argmax(axis=1))
+    assert adjusted_rand_score(study.groups, model.labels_) > 0.9 * possible
+
+
+@pytest.mark.parametrize("effects", ["gaussian", "curved", "exponential", "lognormal"])
+def test_one_population_stays_whole_and_its_slices_are_segments(effects):
+    table = simulate(1, "dropout", effects).table
+    assert fit(table).metrics_["verdict"] == "none"
+    assert fit(table, 3).metrics_["verdict"] == "segments"
+
+
+def test_skew_within_groups_adds_no_clusters():
+    assert fit(simulate(2, "random", "exponential").table).n_clusters_ == 2
+
+
+def test_confidence_is_the_posterior_and_the_table_favours_the_answer(three):
+    study, model = three
+    posterior = model.posterior(curves_of(study.table))
+    np.testing.assert_allclose(model.assignments_["confidence"], posterior.max(axis=1), atol=1e-3)
+    assert abs(posterior.max(axis=1) - study.posterior.max(axis=1)).mean() < 0.03
+    table = pd.DataFrame(model.metrics_["mixture"]["by_k"]).set_index("k")
+    assert table["bic"].idxmin() == 3
+    assert table.loc[3, "bic"] == model.metrics_["mixture"]["bic"]
+
+
+def test_a_saved_model_assigns_new_patients_at_new_times(three, tmp_path):
+    study, model = three
+    model.save(tmp_path / "model.nc")
+    loaded = CurveClusterer.load(tmp_path / "model.nc")
+    np.testing.assert_array_equal(loaded.predict(curves_of(study.table)), model.labels_)
+    few = curves_of(study.table[study.table["id"] < 40], decimals=4)
+    assert np.mean(loaded.predict(few) == model.labels_[:40]) > 0.9
+
+
+def test_units_and_the_order_of_patients_change_nothing(three):
+    study, model = three
+    other = study.table.assign(id=299 - study.table["id"], marker1=1e4 * study.table["marker1"] + 7)
+    again = fit(other)
+    np.testing.assert_array_equal(again.labels_[::-1], model.labels_)
+    visits = int(curves_of(other).count())
+    fall = model.metrics_["mixture"]["log_likelihood"] - again.metrics_["mixture"]["log_likelihood"]
+    assert fall == pytest.approx(visits * np.log(1e4))
+
+
+def test_one_wild_value_makes_no_cluster(three):
+    study, model = three
+    table = study.table.copy()
+    table.loc[0, "marker1"] = 1e9
+    assert adjusted_rand_score(model.labels_[1:], fit(table).labels_[1:]) > 0.95
+
+
+def test_a_few_channels_part_the_groups_among_noisy_and_missing_ones():
+    study = simulate(2, channels=6, patients=200)
+    study.table.loc[study.table["id"] < 60, "marker3"] = np.nan
+    model = fit(study.table)
+    possible = adjusted_rand_score(study.groups, study.posterior.argmax(axis=1))
+    assert adjusted_rand_score(study.groups, model.labels_) > 0.9 * possible
+    apart = model.metrics_["mixture"]["channel_separation"]
+    assert [name for name in apart if apart[name] > 0] == ["marker1"]
+
+
+def test_channels_that_move_together_are_no_groups():
+    table = simulate(1, channels=4, patients=200).table
+    table.iloc[:, 2:] += np.random.default_rng(0).normal(0, 1.5, (200, 1))[table["id"]]
+    assert fit(table).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"transform": "log"},
+        {"transform": "area"},
+        {"basis": "fourier"},
+        {"range": ("0:4", "5:9")},
+        {"registration": True},
+    ],
+    ids=str,
+)
+def test_smoothing_options_reach_the_mixture(options):
+    table = simulate(2, patients=80).table
+    curves = curves_of(table.assign(marker1=table["marker1"] + 20))
+    model = CurveClusterer(2, n_basis=9, penalty=1e-4, options=options).fit(curves)
+    assert (model.method_, model.n_clusters_) == ("mixed-effects", 2)
+
+
+@pytest.mark.parametrize("patients", [1, 3, 9])
+@pytest.mark.parametrize("scale", [0, 1])
+def test_tiny_and_constant_studies_are_one_cluster(patients, scale):
+    table = simulate(1, patients=patients).table
+    model = fit(table.assign(marker1=scale * table["marker1"]), method="mixed-effects")
+    assert model.n_clusters_ == 1
+
+
+@pytest.mark.parametrize(("asked", "words"), [({"k": 21}, "at most 20"), ({"view": "d1"}, "d1")])
+def test_what_the_method_cannot_do_is_refused(three, asked, words):
+    with pytest.raises(InputError, match=words):
+        fit(three[0].table, method="mixed-effects", **asked)
+
+
+def test_gmm_reports_the_likelihood_of_its_components():
+    random = np.random.default_rng(0)
+    groups = [random.normal(centre, 1, (100, 3)) for centre in (0, 8)]
+    model = CurveClusterer(2, view="values", method="gmm").fit(xr.DataArray(np.vstack(groups)))
+    laws = [multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True)) for rows in groups]
+    expected = sum(law.logpdf(rows).sum() for law, rows in zip(laws, groups, strict=True))
+    facts = model.metrics_["mixture"]
+    assert facts["log_likelihood"] == pytest.approx(expected + 200 * np.log(0.5), abs=0.1)
+    assert (facts["n_parameters"], facts["entropy"]) == (19, pytest.approx(1))
