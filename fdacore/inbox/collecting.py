@@ -80,7 +80,7 @@ def _take(record: Record, name: str, entry: Entry, reading: Reading) -> None:
 
 def _standing_content(record: Record, name: str) -> int | None:
     """The content that stands until the file has a new one that can be used."""
-    query = """SELECT coalesce(earlier, iif(state = ?, content, NULL))
+    query = """SELECT coalesce(earlier, CASE state WHEN ? THEN content END)
         FROM files LEFT JOIN contents ON id = content WHERE path = ?"""
     content: int | None = record.one(query, fit_state(record), name)
     return content

@@ -25,6 +25,7 @@ from fdacore.storage.disk import printable
 
 _LOSSES = ("cell", "value", "line end")
 """What a curve lacks if it is left out. Whole rows and sheets are titles, totals and the like."""
+_to_json = json.JSONEncoder(default=str).encode
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def keep(
     start = n_forgotten = 0
     with filling(record, content, before):
         for chunk in chunks:
-            grid = 0
+            grid, members = 0, []
             _restore_starts(record, chunk, periods)
             for row, digest in enumerate(_digests(chunk)):
                 if (digest, chunk.ids[row]) in forgotten or (digest, None) in forgotten:
@@ -110,9 +111,8 @@ def keep(
                     grid = grid or _grid_number(record, chunk.grid)
                     curve = _add_curve(record, digest, grid, chunk.values[row])
                 cells = {column: own[row] for column, own in chunk.columns.items()}
-                record.run(
-                    add, content, start + row, curve, chunk.ids[row], json.dumps(cells, default=str)
-                )
+                members.append((content, start + row, curve, chunk.ids[row], _to_json(cells)))
+            record.connection.executemany(add, members)
             if not start:
                 names = json.dumps(list(chunk.columns))
                 record.run("UPDATE contents SET column_names = ? WHERE id = ?", names, content)
@@ -212,11 +212,15 @@ def _digests(chunk: Chunk) -> Iterator[bytes]:
     names = chunk.grid.names
     units = [names["axis_attrs"].get("units", ""), *chunk.grid.measures]
     kind = hashlib.sha256(json.dumps([names["axis"], names["channels"], units]).encode())
-    for curve, observed in zip(chunk.values, ~np.isnan(chunk.values), strict=True):
-        digest = kind.copy()
-        for channel, seen in zip(curve, observed, strict=True):
-            places = chunk.grid.axis[seen]
-            digest.update(len(places).to_bytes(8) + places.tobytes() + channel[seen].tobytes())
+    observed = ~np.isnan(chunk.values)
+    is_new_pattern = np.r_[True, (observed[1:] != observed[:-1]).any(axis=(1, 2))]
+    for curve, seen, is_new in zip(chunk.values, observed, is_new_pattern.tolist(), strict=True):
+        if is_new:
+            places = kind.copy()
+            places.update(seen.sum(axis=1, dtype="<i8").tobytes())
+            places.update(chunk.grid.axis[np.nonzero(seen)[1]].tobytes())
+        digest = places.copy()
+        digest.update(curve[seen].tobytes())
         yield digest.digest()[:16]
 
 

@@ -31,10 +31,12 @@ class Member(NamedTuple):
     due: str | None
 
 
-def members_of(record: Record, content: int | None) -> list[Member]:
-    """In the file's order, and then the dropped ones."""
-    query = "SELECT * FROM members WHERE content = ? ORDER BY position < 0, abs(position)"
-    return [Member(*row) for row in record.run(query, content)]
+def members_of(record: Record, content: int | None, start: int = 0) -> list[Member]:
+    """In the file's order from a position on, and then the dropped ones."""
+    query = "SELECT * FROM members WHERE content = ? AND position"
+    current = record.run(f"{query} >= ? ORDER BY position", content, start)
+    dropped = record.run(f"{query} < 0 ORDER BY position DESC", content)
+    return [Member(*row) for rows in (current, dropped) for row in rows]
 
 
 def are_numbered(members: Sequence[Member]) -> bool:
@@ -76,7 +78,8 @@ def hand_over(record: Record) -> None:
 
 def pass_on(record: Record, before: int, content: int) -> None:
     """Give a content the curves that its file has dropped since `before`."""
-    old, new = members_of(record, before), members_of(record, content)
+    start = _shared_start(record, before, content)
+    old, new = members_of(record, before, start), members_of(record, content, start)
     same = _unchanged(old, new)
     gone = {*same.values(), *_corrected(old, new, same)}
     # The same readings under another id: the id has been corrected.
@@ -103,27 +106,48 @@ def release(record: Record, content: int, state: str) -> None:
 
 def _remove_members(record: Record, content: int) -> None:
     """With the curves that no other content has."""
-    own = """SELECT curve FROM members AS own WHERE content = ?1 AND NOT EXISTS (
-        SELECT 1 FROM members WHERE curve = own.curve AND content != ?1
-    )"""
-    # A day that is still filling counts once in the batch that waits for its test.
-    record.run(
-        f"""UPDATE history SET batch = NULL WHERE batch NOTNULL AND curve IN ({own})
-        AND (SELECT drift ISNULL AND NOT training FROM batches WHERE id = history.batch)""",
+    own = record.run(
+        """SELECT curve FROM members AS own WHERE content = ?1
+        AND NOT EXISTS (SELECT 1 FROM members WHERE curve = own.curve AND content != ?1)""",
         content,
+    ).fetchall()
+    # A day that is still filling counts once in the batch that waits for its test.
+    record.connection.executemany(
+        """UPDATE history SET batch = NULL WHERE batch NOTNULL AND curve = ?
+        AND (SELECT drift ISNULL AND NOT training FROM batches WHERE id = history.batch)""",
+        own,
     )
-    grids = record.column(f"SELECT DISTINCT grid FROM curves WHERE number IN ({own})", content)
-    record.run(f"DELETE FROM curves WHERE number IN ({own})", content)
+    grids = {record.one("SELECT grid FROM curves WHERE number = ?", *curve) for curve in own}
+    record.connection.executemany("DELETE FROM curves WHERE number = ?", own)
     record.run("DELETE FROM members WHERE content = ?", content)
     unused = "NOT EXISTS (SELECT 1 FROM curves WHERE grid = ?1)"
     for grid in grids:
         record.run(f"DELETE FROM grids WHERE number = ?1 AND {unused}", grid)
 
 
+def _shared_start(record: Record, before: int, content: int) -> int:
+    """The position of the last member up to which two contents agree. A log changes after it."""
+    query = "SELECT position, curve, id FROM members WHERE content = ? AND position >= 0 ORDER BY 1"
+    start = 0
+    for old, new in zip(record.run(query, before), record.run(query, content), strict=False):
+        if old != new:
+            break
+        start = old[0]
+    return start
+
+
 def _inherit_rows(record: Record, before: int, content: int) -> None:
-    old = members_of(record, before)
+    start = _shared_start(record, before, content)
+    record.run(
+        """UPDATE members SET (history, batch, due) = (
+            SELECT history, batch, due FROM members AS old
+            WHERE old.content = ? AND old.position = members.position
+        ) WHERE content = ? AND position >= 0 AND position < ?""",
+        *(before, content, start),
+    )
+    old = members_of(record, before, start)
     rows = {one.position: (one.history, one.batch, one.due) for one in old}
-    same = _unchanged(old, members_of(record, content))
+    same = _unchanged(old, members_of(record, content, start))
     record.connection.executemany(
         "UPDATE members SET history = ?, batch = ?, due = ? WHERE content = ? AND position = ?",
         ((*rows[was], content, position) for position, was in same.items()),

@@ -6,7 +6,9 @@ corrected and which were dropped. Every row of the history stays as it is.
 """
 
 import json
+import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -38,6 +40,8 @@ def migrate(record: Record) -> None:
         hand_over(record)
         for table in _TABLES:
             record.run(f"DROP TABLE old_{table}")
+    with suppress(sqlite3.OperationalError):  # With no room to shrink it, the record is as good.
+        record.run("VACUUM")
 
 
 def _copy_plain_tables(record: Record) -> None:
@@ -92,7 +96,8 @@ def _holder(record: Record, content: int, source: str) -> int:
         return int(holder)
     empty = record.add(
         """INSERT INTO contents (state, summary, due)
-        SELECT iif(version, 'accepted', 'read'), summary, 0 FROM old_contents WHERE id = ?""",
+        SELECT CASE WHEN version THEN 'accepted' ELSE 'read' END, summary, 0
+        FROM old_contents WHERE id = ?""",
         content,
     )
     record.run(
@@ -150,7 +155,8 @@ def _copy_history(record: Record) -> None:
     record.run("CREATE INDEX old_numbers_by_place ON old_numbers (content, version, position)")
     record.run(
         """INSERT INTO history SELECT
-            number, assigned, curve, old_batches.id, iif(old_batches.id, 'new', 'reprocess'), NULL,
+            number, assigned, curve, old_batches.id,
+            CASE WHEN old_batches.id THEN 'new' ELSE 'reprocess' END, NULL,
             old_curve_rows.id, cluster, unit, confidence, flags, reason, NULL
         FROM old_numbers JOIN old_curve_rows USING (content, version, position)
         JOIN members USING (content, position)
