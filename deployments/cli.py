@@ -27,7 +27,7 @@ from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
 from fdacore.settings.spec import FileSpec
 from fdacore.tasks.inputs import check_names, subject_of
-from fdacore.tasks.publishing import check_out, new_folder
+from fdacore.tasks.publishing import check_out, check_outside, new_folder
 from fdacore.tasks.store import home
 from fdacore.tasks.summaries import comparison_summary, reproduction_summary, summary
 
@@ -190,9 +190,7 @@ def checked_out(inputs: list[Path], out: Path | None, command: str) -> Path:
     """The output folder, once it and the inputs are known to be in order."""
     check_names(*input_files(inputs))
     out = (out or new_folder(subject_of(inputs))).absolute()
-    for folder in inputs:
-        if out.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{out} lies in the input {folder}. Give --out a folder outside it.")
+    check_outside(out, inputs)
     check_out(out, command)
     return out
 
