@@ -53,12 +53,14 @@ def product_flow(
                 except Busy as busy:
                     _end_name_with("skipped")
                     return Cancelled(name="Skipped", message=str(busy))
-                except InputError as error:
+                except Exception as error:
                     if not deployment.id:
                         raise
-                    # The message is all that there is to say: a traceback would bury it.
-                    show_summary([f"Error: {error}"])
+                    # The terminal of `fdacore serve` gets one line, and the UI has the rest.
                     print(without_controls(f"{flow_run.name}: {error}"), file=sys.stderr)
+                    if not isinstance(error, InputError):
+                        raise
+                    show_summary([f"Error: {error}"])
                     return Failed(message=str(error))
                 show_summary(in_words(facts))
                 if "sizes" in facts:
