@@ -36,16 +36,27 @@ class Origin:
         read: Sequence[str],
         join: Path | None = None,
     ) -> Self:
-        folder = os.path.commonpath([path.parent for path in (*paths, join) if path])
-        names = [os.path.relpath(path, folder) for path in paths]
-        arguments = [f"./{name}" if name.startswith("-") else name for name in names]
+        given = [path for path in (*paths, join) if path]
+        # Windows has no folder above two drives.
+        folders = {
+            drive: os.path.commonpath([own.parent for own in given if own.drive.lower() == drive])
+            for drive in {path.drive.lower() for path in given}
+        }
+
+        def named(path: Path) -> str:
+            folder = folders.get(path.drive.lower(), path.parent)
+            return os.path.relpath(path, folder) if path.is_absolute() else str(path)
+
+        arguments = [f"./{name}" if name.startswith("-") else name for name in map(named, paths)]
         if join:
-            arguments.append(f"--join={os.path.relpath(join, folder)}")
+            arguments.append(f"--join={named(join)}")
+        for folder in folders.values():
+            read = [line.replace(folder + os.sep, "") for line in read]
         return cls(
             title,
             ("--example", "tecator") if [*paths, join] == [TECATOR, None] else tuple(arguments),
-            {os.path.relpath(file, folder): digest for file, digest in hashes.items()},
-            tuple(line.replace(folder + os.sep, "") for line in read),
+            {named(Path(file)): digest for file, digest in hashes.items()},
+            tuple(read),
         )
 
     def command(self, model: Model) -> str:

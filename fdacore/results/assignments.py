@@ -7,12 +7,11 @@ import xarray as xr
 from fdacore.results.abscissa import Abscissa
 from fdacore.results.columns import columns_table
 from fdacore.results.text import number
-from fdacore.smoothing.smoother import PROBLEMS
+from fdacore.smoothing.smoother import PROBLEMS, Smoother
 from fdacore.steps.diagnose import FLAGS
 from fdacore.steps.model import Model
-from fdacore.steps.smooth import SmoothStep
 
-_DEVIATION = ["deviation", "deviation_at", "deviation_channel"]
+_DEVIATION = ["deviation", "deviation_at", "deviation_channel", "first_visit", "last_visit"]
 _FLAG_WORDS = np.array(
     [
         " ".join(flag for bit, flag in enumerate(FLAGS) if bits >> bit & 1)
@@ -27,7 +26,7 @@ def assignments(result: xr.Dataset, model: Model) -> pd.DataFrame:
     reasons = np.array(PROBLEMS, dtype=object)[result["problem"].to_numpy()]
     if "deviation" in result:
         rows = np.flatnonzero(result["deviation_channel"].to_numpy() >= 0)
-        reasons[rows] = _deviations(result[_DEVIATION].isel(curve=rows), model.smooth)
+        reasons[rows] = _deviations(result[_DEVIATION].isel(curve=rows), model)
     return pd.DataFrame(
         {
             "id": result["id"].to_numpy(),
@@ -63,14 +62,23 @@ def cluster_names(model: Model) -> dict[int, str]:
     return dict(zip(sorted(model.clusters.numbers.tolist()), names, strict=False))
 
 
-def _deviations(flagged: xr.Dataset, smooth: SmoothStep) -> list[str]:
-    span = float(np.ptp(smooth.axis))
-    abscissa = Abscissa(smooth.axis_name, smooth.axis_units, smooth.axis_calendar, span)
+def _deviations(flagged: xr.Dataset, model: Model) -> list[str]:
+    smooth, span = model.smooth, float(np.ptp(model.smooth.axis))
+    axis = "time of day" if model.reading.cut == "day" else smooth.axis_name
+    abscissa = Abscissa(axis, smooth.axis_units, smooth.axis_calendar, span)
     channels = [f" in {name}" if len(smooth.channels) > 1 else "" for name in smooth.channels]
+    rows = zip(*(flagged[name].to_numpy().tolist() for name in _DEVIATION), strict=True)
+
+    def amount(size: float, smoother: Smoother) -> str:
+        if smoother.corrections:  # The size is in units that the user has never seen.
+            return ""
+        if smoother.logarithm:
+            return f" by a factor of {number(np.exp(min(abs(size), 700)), 3)}"
+        return f" by {number(abs(size), 2)}"
+
     return [
-        f"{'higher' if size > 0 else 'lower'} than similar curves{channels[channel]}"
-        f" by {number(abs(size))} at {abscissa.words(place)}"
-        for size, place, channel in zip(
-            *(flagged[name].to_numpy().tolist() for name in _DEVIATION), strict=True
-        )
+        f"{'higher' if size > 0 else 'lower'} than similar curves{channels[index]}"
+        f"{amount(size, smooth.smoothers[index])} near {abscissa.words(place)}"
+        f"{'' if first <= place <= last else ' (predicted: it has no values there)'}"
+        for size, place, index, first, last in rows
     ]

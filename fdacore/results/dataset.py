@@ -21,7 +21,7 @@ _LONG_NAMES = {
     "first_visit": "first place on the axis at which the curve has a value",
     "last_visit": "last place on the axis at which the curve has a value",
     "shift": "how much later than the template the curve ran, in the axis's units",
-    "deviation": "how far a flagged curve lies above similar curves, where it strays most",
+    "deviation": "how far a flagged curve's fit lies above similar curves' where it strays most",
     "deviation_at": "place on the axis where a flagged curve strays most",
     "deviation_channel": "channel in which a flagged curve strays most, from 0, or -1",
     "guided": "whether the curve's class was given",
@@ -76,7 +76,7 @@ def per_model(model: Model) -> xr.Dataset:
         {
             "basis_functions": (("basis", axis), functions.derivative(0).at(functions.grid)),
             "channel_name": ("channel", np.array(smooth.channels)),
-            "stability": ("group", model.diagnostics.stability[order]),
+            "stability": ("group", model.stability[order]),
             "prototypes": (("map_unit", "feature"), trained.prototypes),
             "hits": ("map_unit", trained.hits.astype(np.int32)),
             "unit_position": (("map_unit", "direction"), trained.positions),

@@ -13,10 +13,22 @@ from fdacore.settings.methods import METHODS
 from fdacore.settings.views import INDEX_VIEWS, describe_view
 
 _VERDICTS = {
-    "groups": "A test against a single population supported distinct groups.",
-    "segments": "A test against a single population did not support distinct groups, so the"
-    " clusters are descriptive segments of a continuum.",
+    "groups": "This supported distinct groups.",
+    "segments": "This did not support distinct groups, so the clusters are descriptive segments of"
+    " a continuum.",
 }
+_GAP_TEST = (
+    "Neighbouring clusters were tested for a gap by the share of nearest-neighbour links that cross"
+    " their boundary, and by the dip test on their discriminant axis (Hartigan and Hartigan, 1985)."
+)
+_MIXTURE_GAP_TEST = (
+    "The mixture was compared with the best single population by BIC and Vuong's test, and its"
+    " clusters were tested for a valley between them."
+)
+_SCORE = (
+    "by scoring spectral cuts of nearest-neighbour graphs for leave-one-out predictability,"
+    " separation, neighbour agreement and balance"
+)
 
 
 def methods_text(found: Findings) -> dict[str, Any]:
@@ -54,6 +66,8 @@ def _smoothing(found: Findings) -> Iterator[str]:
     basis = f"{found.model.smooth.smoothers[0].basis.size} {kind}"
     if used.transform == "log":
         yield "Values were replaced by their natural logarithms."
+    if METHODS[found.metrics["method"]].fits_step:
+        return
     if used.fit == "pooled":
         yield f"Curves were fitted jointly by a mixed-effects model on {basis} (Rice and Wu, 2001)."
     else:
@@ -78,21 +92,40 @@ def _clustering(found: Findings) -> Iterator[str]:
     if view in INDEX_VIEWS:
         terms = f"their epigraph and hypograph indices, as {view} (Pulido et al., 2021)"
     how = METHOD_TERMS.get(method, METHODS[method].description)
-    if not METHODS[method].fits_step:
+    if METHODS[method].fits_step:
+        yield f"The model was {how}."
+        how = "their posterior probabilities"
+    elif metrics["k"] > 1:
         yield f"Curves were compared on {terms}."
     if metrics["k"] == 1:
+        if asked.k == "auto":
+            yield f"We searched for clusters {_criterion(found)}."
         why = "No partition was well supported" if asked.k == "auto" else "No partition was made"
         yield f"{why}, so the curves were treated as one population."
         return
-    yield f"They were partitioned into {metrics['k']} clusters by {how}."
-    choices = {"representation": asked.view, "method": asked.method, "number of clusters": asked.k}
+    yield f"The curves were partitioned into {metrics['k']} clusters by {how}."
     if guide := metrics.get("guide"):
         yield f"The known classes of {guide['n_guided']:,} curves guided the fit (semi-supervised)."
-    elif chosen := [name for name, value in choices.items() if value == "auto"]:
-        were = "were" if len(chosen) > 1 else "was"
-        yield f"The {joined(chosen)} {were} selected from the data, without labels."
+    else:
+        yield from _choice(found)
     if (fitted := metrics["curves_used"]["method"]) < sum(metrics["sizes"]):
-        yield f"The method was fitted on a random {fitted:,} curves, and then assigned the rest."
+        yield f"The method was fitted on {fitted:,} of the curves, and then assigned the rest."
+
+
+def _choice(found: Findings) -> Iterator[str]:
+    asked, names = found.model.asked, []
+    if asked.view == "auto" and _criterion(found) == _SCORE:
+        names.append("the representation")
+    if asked.k == "auto":
+        names.append("the number of clusters")
+    if names:
+        yield f"We selected {joined(names)} without labels, {_criterion(found)}."
+
+
+def _criterion(found: Findings) -> str:
+    if METHODS[found.metrics["method"]].fits_step:
+        return "by the Bayesian information criterion (BIC)"
+    return "by the variance explained" if found.model.choice.score is None else _SCORE
 
 
 def _assessment(found: Findings) -> Iterator[str]:
@@ -100,6 +133,7 @@ def _assessment(found: Findings) -> Iterator[str]:
     if metrics["k"] == 1:
         return
     if metrics["verdict"] in _VERDICTS:
+        yield _MIXTURE_GAP_TEST if METHODS[metrics["method"]].fits_step else _GAP_TEST
         yield _VERDICTS[metrics["verdict"]]
     if mixture := metrics.get("mixture"):
         yield (
@@ -107,7 +141,9 @@ def _assessment(found: Findings) -> Iterator[str]:
             f" and relative entropy {mixture['entropy']:.2f}."
         )
     jaccard = spanned(metrics["stability"], "{:.2f}".format)
-    yield f"Cluster-wise stability under subsampling (Hennig, 2007) was {jaccard} (mean Jaccard)."
+    capped = (found.model.stability < found.model.diagnostics.stability).any()
+    cap = ", capped at the overlap expected if the selection were repeated" * bool(capped)
+    yield f"Stability (mean Jaccard index under subsampling; Hennig, 2007{cap}) was {jaccard}."
     shares = list(metrics["explained_variance"].values())
     explained = spanned(shares, percent)
     by_channel = ", by channel" * (len(shares) > 1)

@@ -77,7 +77,7 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
     facts = {name: fact for own in model.steps.values() for name, fact in own.facts().items()}
     return facts | {
         "silhouette": silhouette(sample.features, sample.data["cluster"].to_numpy()),
-        "stability": model.diagnostics.stability[np.argsort(step.numbers)].round(3).tolist(),
+        "stability": model.stability[np.argsort(step.numbers)].round(3).tolist(),
         "map": {
             "shape": list(som.map.shape),
             "quantisation_error": som.quantisation_error,
@@ -85,6 +85,7 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
         },
         "choice": {
             "score": choice.score,
+            "repeatability": round(choice.repeatability, 3),
             "k_evidence": {str(k): value for k, value in choice.k_evidence.items()},
             "runners_up": [_offer(candidate) for candidate in choice.runners_up],
             "alternative": choice.alternative and _offer(choice.alternative),

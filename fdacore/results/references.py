@@ -4,12 +4,18 @@ REFERENCES = {
     "Barnes et al., 1989": "Barnes RJ, Dhanoa MS, Lister SJ (1989). Standard normal variate"
     " transformation and de-trending of near-infrared diffuse reflectance spectra. Applied"
     " Spectroscopy 43, 772-777.",
+    "Dempster et al., 2021": "Dempster A, Schmidt DF, Webb GI (2021). MiniRocket: a very fast"
+    " (almost) deterministic transform for time series classification. Proceedings of ACM SIGKDD.",
+    "Dempster et al., 2024": "Dempster A, Schmidt DF, Webb GI (2024). QUANT: a minimalist interval"
+    " method for time series classification. Data Mining and Knowledge Discovery 38, 2377-2402.",
     "Fraley and Raftery, 2002": "Fraley C, Raftery AE (2002). Model-based clustering, discriminant"
     " analysis, and density estimation. Journal of the American Statistical Association 97,"
     " 611-631.",
     "Geladi et al., 1985": "Geladi P, MacDougall D, Martens H (1985). Linearization and"
     " scatter-correction for near-infrared reflectance spectra of meat. Applied Spectroscopy 39,"
     " 491-500.",
+    "Hartigan and Hartigan, 1985": "Hartigan JA, Hartigan PM (1985). The dip test of unimodality."
+    " The Annals of Statistics 13, 70-84.",
     "Hennig, 2007": "Hennig C (2007). Cluster-wise assessment of cluster stability. Computational"
     " Statistics & Data Analysis 52, 258-271.",
     "James and Sugar, 2003": "James GM, Sugar CA (2003). Clustering for sparsely sampled"
@@ -35,6 +41,10 @@ REFERENCES = {
     " of the American Statistical Association 58, 236-244.",
 }
 
+_WARPING = (
+    "dynamic time warping in a 10% band (Sakoe and Chiba, 1978), embedded by landmark"
+    " multidimensional scaling"
+)
 # Each completes "curves were compared on ...". Other views keep their plain description.
 VIEW_TERMS = {
     "raw": "the L2 distance between their fits",
@@ -49,6 +59,16 @@ VIEW_TERMS = {
     " its standard deviation",
     "values-standardized": "their unsmoothed values after the standard normal variate transform"
     " (Barnes et al., 1989)",
+    "convolutions": "MiniRocket's convolution features (Dempster et al., 2021)",
+    "shape-convolutions": "MiniRocket's convolution features (Dempster et al., 2021) of their"
+    " standardised values",
+    "interval-quantiles": "quantiles over dyadic intervals (Dempster et al., 2024)",
+    "spectrum": "their log periodograms, averaged in frequency bands",
+    "dtw": f"their values' distance under {_WARPING}",
+    "dtw-slopes": f"their slopes' distance under {_WARPING}",
+    "shift-invariant": "k-Shape's shift-invariant distance (Paparrizos and Gravano, 2015)",
+    "fused": "a fusion of multiscale derivatives, interval quantiles (Dempster et al., 2024),"
+    f" convolution features (Dempster et al., 2021) and {_WARPING}",
 }
 METHOD_TERMS = {
     "som": "a one-dimensional self-organising map (Rossi et al., 2004)",

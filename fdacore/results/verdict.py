@@ -28,7 +28,7 @@ def headline(metrics: Metrics) -> str:
             f"No clear groups in {curves}" if _k_was_open(metrics) else f"One cluster of {curves}"
         )
     if metrics["verdict"] == "segments":
-        return f"{k} segments of {curves}, not separate groups"
+        return f"{k} segments of {curves}, with no clear gaps"
     return f"{k} {'groups' if metrics['verdict'] == 'groups' else 'clusters'} in {curves}"
 
 
@@ -39,8 +39,8 @@ def meaning(metrics: Metrics) -> str:
         return f"{why}, so the curves form one cluster."
     return {
         "groups": "Gaps part the clusters: they are distinct groups, not slices of one range.",
-        "segments": "No gaps were found between the clusters. They are slices of a continuous"
-        " range: useful as a summary, but no evidence of distinct kinds.",
+        "segments": "No gap was found between the clusters, so read them as slices of one"
+        " continuous range: useful as a summary, but no evidence of distinct kinds.",
     }.get(metrics["verdict"], "")
 
 

@@ -10,6 +10,7 @@ from sklearn.base import clone
 import fdacore
 from fdacore import figures
 from fdacore.report import pictures
+from fdacore.report.provenance import Origin
 from fdacore.report.run import run_report
 from fdacore.results import findings, scan
 from fdacore.results.metrics import describe_fit
@@ -112,3 +113,22 @@ def test_a_page_of_many_long_texts_stays_under_5_mb():
     page = run_report(found).html
     assert len(page) < 5_000_000
     assert re.search(r"This page holds \d+ of the 1,500 curves", page.decode())
+
+
+def test_a_mixtures_page_has_what_a_paper_reports(curves):
+    sparse = curves.where(np.random.default_rng(0).random(curves.shape) < 0.15)
+    model = fdacore.CurveClusterer(2, method="mixed-effects").fit(sparse)
+    text, fit = report_words(model), model.metrics_["mixture"]
+    assert f"2 {fit['log_likelihood']:,.1f} {fit['n_parameters']} {fit['bic']:,.1f}" in text
+    assert "James GM" in text
+    own = model.posterior(sparse).max(axis=1)
+    expected = [own[model.labels_ == cluster].mean() for cluster in range(2)]
+    assert model.clusters_["mean_posterior"].tolist() == pytest.approx(expected)
+
+
+def test_a_page_names_files_from_their_folder(tmp_path):
+    files = [tmp_path / "a" / "x.csv", tmp_path / "b" / "y.csv"]
+    origin = Origin.of("t", files, {str(files[0]): "1", "kept.csv": "2"}, [f"from {files[1]}"])
+    first, second = (str(file.relative_to(tmp_path)) for file in files)
+    assert origin.hashes == {first: "1", "kept.csv": "2"}
+    assert origin.read == (f"from {second}",)

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -136,7 +137,7 @@ def test_the_methods_paragraph_cites_what_was_used(curves):
     text = model.metrics_["methods"]
     assert "60 curves (51 points)" in text
     assert "12 cubic B-splines" in text
-    assert "selected from the data" not in text
+    assert "We selected" not in text
     authors = [reference.split()[0] for reference in model.metrics_["references"]]
     assert {"Barnes", "Hennig", "Ramsay", "Ward"} <= set(authors)
     assert all(author in text for author in authors)
@@ -197,3 +198,22 @@ def test_numbers_and_names_as_people_read_them():
     names = ["Load [MWh] as first resolved", "Load with pumps [MWh] as first resolved"]
     assert len(set(shortened_apart(names, 12))) == 2
     assert len(set(shortened_apart(["a" * 20 + mark + "a" * 20 for mark in "xy"], 12))) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "amount"),
+    [
+        ({}, r" by (1\.[5-9]|2)"),
+        ({"transform": "log"}, r" by a factor of 1\.2\d"),
+        ({"scatter": True}, ""),
+    ],
+)
+def test_a_flags_reason_says_where_which_way_and_in_which_channel(curves, options, amount):
+    x = curves["wavelength"]
+    both = xr.concat([curves, curves], "channel").assign_coords(channel=["a", "b"])
+    both = both + 10 + np.sin(x / 30)
+    both[1, 9] -= 2 * np.exp(-(((x - 540) / 10) ** 2))
+    table = fit(both, **options).assignments_
+    reason = f"lower than similar curves in b{amount} near (539|540|541) nm"
+    assert re.fullmatch(reason, table["reason"][9])
+    assert (table["reason"] == "").equals(table["flags"] == "")
