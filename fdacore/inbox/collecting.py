@@ -1,6 +1,9 @@
 """Read an inbox's new and changed files into its record."""
 
+import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fdacore.errors import InputError
@@ -12,6 +15,7 @@ from fdacore.settings.reading import Reading
 from fdacore.storage.disk import printable, sha256_of
 
 FILES_A_TRANSACTION = 200
+MOST_DEATHS = 3
 
 
 class _Changed(Exception):
@@ -97,8 +101,26 @@ def _read(record: Record, name: str, path: Path, reading: Reading) -> int:
         from fdacore.inbox.kept import keep_file
 
         before = record.one("SELECT coalesce(earlier, content) FROM files WHERE path = ?", name)
-        keep_file(record, content, before, name, path, reading)
+        with _counting_deaths(record.folder / f".reading-{sha256}"):
+            keep_file(record, content, before, name, path, reading)
     return int(content)
+
+
+@contextmanager
+def _counting_deaths(tally: Path) -> Iterator[None]:
+    """A file that ends the process, by a crash or by taking all memory, would end every pass."""
+    deaths = tally.stat().st_size if tally.exists() else 0
+    try:
+        if deaths >= MOST_DEATHS:
+            raise InputError(
+                f"{deaths} passes crashed or were killed while they read it. Is it damaged, or too"
+                " large for this machine's memory?"
+            )
+        tally.touch()
+        os.truncate(tally, deaths + 1)  # A size takes no room on a full disk.
+        yield
+    finally:
+        tally.unlink(missing_ok=True)
 
 
 def _reason(error: Exception, path: Path) -> str:

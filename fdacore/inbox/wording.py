@@ -34,6 +34,8 @@ def outcome(facts: Facts) -> Outcome:
         return Outcome("Assigned", f"{curves} again under version {facts['version']}")
     if facts.get("done"):
         return Outcome("Completed", "")
+    if facts["in_use"]:
+        return Outcome("Waiting", f"{facts['in_use'][0]} is open in another program")
     if count := facts["waiting"]["count"]:
         return Outcome("Waiting", f"{counted(count, 'file')} waiting")
     return Outcome("Idle", "nothing new")

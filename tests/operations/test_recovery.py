@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -67,6 +68,27 @@ def test_a_pass_goes_on_from_a_failure_between_two_writes(lab, monkeypatch, modu
         assert lab.train() == 1
     assert lab.update() == 0
     assert lab.table("history")["model_version"].tolist() == [1] * 36
+
+
+@pytest.mark.long
+def test_a_file_that_kills_every_pass_fails_in_the_end(running_lab):
+    lab = running_lab
+    fill(lab, 3)
+    script = """
+import os, sys
+from fdacore.deployments.cli import main
+from fdacore.inbox import kept
+opener = kept.open_curves
+def deadly(paths, *more, **named):
+    return os._exit(9) if paths[0].name == "1.csv" else opener(paths, *more, **named)
+kept.open_curves = deadly
+sys.exit(main(sys.argv[1:]))
+"""
+    words = [sys.executable, "-c", script, *map(str, lab.words())]
+    assert [subprocess.run(words).returncode for _ in range(4)] == [9, 9, 9, 0]
+    assert lab.states() == {"0.csv": "assigned", "1.csv": "failed", "2.csv": "assigned"}
+    assert lab.update("--retry") == 0
+    assert lab.rows()["1.csv"] == 12
 
 
 @pytest.mark.long
