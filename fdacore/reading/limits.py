@@ -11,6 +11,8 @@ MAX_GRID_CELLS = 1_000_000_000
 MAX_EXACT_CELLS = 10_000_000
 """Past this many curves x distinct times, sparse curves are moved to a bounded grid."""
 GRID_POINTS = 400
+SPILLED_ROWS = 2_000_000
+"""A long table of over twice as many rows is cut into days this many rows at a time."""
 
 
 def check_grid(n_curves: int, n_times: int) -> None:

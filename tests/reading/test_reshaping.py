@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 from fdacore.errors import InputError
@@ -106,3 +107,36 @@ def test_a_channel_that_some_files_lack_is_missing_there(write, tmp_path):
     signal = read(tmp_path)["signal"]
     assert_allclose(signal.sel(channel="v")[:, 2], [0, 1, np.nan])
     assert_allclose(signal.sel(channel="u")[:, 2], [0.25, 2.5, 0.5])
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "folder"])
+@pytest.mark.parametrize("order", ["meter", "time"])
+@pytest.mark.parametrize("offsets", [[30] * 9, [0, 7, -14, 13, 2, -3, 9, 1, -8]])
+def test_a_table_that_is_cut_on_disk_gives_the_same_days(
+    form, order, offsets, tmp_path, monkeypatch
+):
+    table, path = meters(offsets, n_days=20), tmp_path / "meters"
+    expected = table["kWh"].to_numpy().reshape(-1, 48)
+    table = table.assign(tariff=table["meter"] > "m4").sort_values(order)
+    if form == "csv":
+        table.to_csv(path, index=False)
+    else:
+        table.to_parquet(path, index=False, partition_cols=["meter"] if form == "folder" else None)
+    monkeypatch.setattr("fdacore.reading.limits.SPILLED_ROWS", 2000)
+    monkeypatch.setattr("fdacore.reading.limits.CHUNK_VALUES", 3000)
+    monkeypatch.setattr("fdacore.reading.formats.text._BLOCK_CHARS", 40_000)
+    monkeypatch.setattr("fdacore.reading.combine.inputs.read_tall", None)
+    curves = read(path, cut="day", label="tariff").sortby("curve")
+    assert_allclose(curves["signal"], expected)
+    assert_allclose(curves["time"], np.arange(48) / 2)
+    assert [text.lower() for text in curves["tariff"].values[[99, 100]]] == ["false", "true"]
+
+
+def test_a_channel_that_comes_late_in_a_table_on_disk(tmp_path, monkeypatch):
+    table = meters([0] * 9).assign(register="in")
+    late = table[table["meter"] == "m8"].assign(register="out")
+    pd.concat([table, late]).to_parquet(tmp_path / "a", index=False)
+    held = read(tmp_path / "a", cut="day")
+    monkeypatch.setattr("fdacore.reading.limits.SPILLED_ROWS", 700)
+    monkeypatch.setattr("fdacore.reading.limits.CHUNK_VALUES", 2000)
+    xr.testing.assert_equal(read(tmp_path / "a", cut="day"), held)

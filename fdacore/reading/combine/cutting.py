@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePath
 
@@ -20,6 +20,7 @@ from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading
 
 _DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64(0, "us")
 _MAX_OVERLAP = 0.1
 _STEPS = np.array([1, 2, 3, 5, 6, 10, 15, 20, 30, 60, 120, 180, 240, 360]) * np.timedelta64(60, "s")
 _WEEKDAYS = np.array([*pd.date_range("2024-01-01", periods=7).day_name(), ""], object)
@@ -32,6 +33,7 @@ _PERIOD = re.compile(
 def cut_inputs(inputs: list[Input], reading: Reading, log: Log) -> tuple[list[Input], str]:
     """One curve for each period in which a series has a reading; and what the stamps mark."""
     cut, dated = reading.cut or "day", {}
+    stamps: str = reading.stamps
     for place, one in enumerate(inputs):
         with located(one.path):
             axis = one.part.axis
@@ -45,57 +47,78 @@ def cut_inputs(inputs: list[Input], reading: Reading, log: Log) -> tuple[list[In
                 dated[place] = replace(one.part, curves=as_readings(one.part))
             elif is_days:
                 inputs[place] = replace(one, part=_with_weekdays(one.part, reading))
-            elif axis.long_name != f"time of {cut}":
+            elif axis.long_name == f"time of {cut}":
+                stamps = axis.stamps or stamps
+            else:
                 raise InputError(
                     f"--cut {cut} needs dates, but the axis is {axis.long_name or axis.name!r}, in "
                     "numbers. Name the column of dates with --time, or leave out --cut."
                 )
-    clocks = _clocks(dated, cut, log)
-    stamps: str = reading.stamps
+    clock = Clock()
+    if dated and all(part.axis.values.dtype.kind == "M" for part in dated.values()):
+        clocks = [local_moments(part.axis) for part in dated.values()]
+        times_of_day = np.concatenate([pd.unique(own - own.astype("M8[D]")) for own in clocks])
+        clock = Clock.of(list(dated.values()), np.unique(times_of_day), log)
     for place, part in dated.items():
-        moments = clocks[place]
-        if moments.dtype.kind == "M" and len(distinct := np.unique(moments)) > 1:
-            step = np.median(np.diff(distinct))
-            # Times that run from one step after midnight until a midnight mark ends.
-            edges = np.array([distinct[0] - step, distinct[-1]])
-            fits = "end" if (edges == edges.astype("M8[D]")).all() else "start"
-            if stamps == "auto":
-                stamps = (part.axis.stamps or fits) if step < _DAY else "start"
-            if stamps == "end":
-                moments = moments - step
-                log.note(
-                    "Times mark the ends of intervals, so each reading is placed at its "
-                    "interval's start (--stamps start leaves them as written)."
-                )
-        inputs[place] = replace(inputs[place], part=_cut(part, moments, cut))
+        own = clock.with_stamps(part, stamps, log)
+        stamps = own.stamps or stamps
+        inputs[place] = replace(inputs[place], part=cut_part(part, own, cut))
     return inputs, stamps
 
 
-def _clocks(parts: dict[int, Part], cut: str, log: Log) -> dict[int, Array]:
-    """Each part's moments on its local clock, moved to one grid if meters' clocks are off.
+def local_moments(axis: Axis) -> Array:
+    """Periods follow the clock that times were written in, so 08:00 is 8 h all through the year."""
+    return axis.values if axis.local is None else axis.local
 
-    Periods follow the clock that the times were written in, so 08:00 is 8 h in summer and winter.
-    """
-    clocks = {n: p.axis.values if p.axis.local is None else p.axis.local for n, p in parts.items()}
-    if not parts or any(moments.dtype.kind != "M" for moments in clocks.values()):
-        return clocks
-    times_of_day = np.unique(
-        np.concatenate([pd.unique(m - m.astype("M8[D]")) for m in clocks.values()])
-    )
-    if not (times_of_day % np.timedelta64(30, "m")).any():
-        return clocks
-    steps = [_steps(as_readings(parts[n]), clocks[n]) for n in list(parts)[:50]]
-    step = min((step for own in steps for step in own), default=None)
-    if step is None or len(times_of_day) <= 1.25 * (_DAY / step):
-        return clocks
-    epoch = np.datetime64(0, "us")
-    moved = {n: epoch + (m - epoch + step // 2) // step * step for n, m in clocks.items()}
-    most = max(np.abs(moved[n] - clocks[n]).max() for n in clocks) / np.timedelta64(1, "m")
-    log.note(
-        f"The clocks do not agree, so times are moved by at most {most:.3g} min to one grid of "
-        f"{step / np.timedelta64(1, 'm'):g} min."
-    )
-    return moved
+
+@dataclass(frozen=True)
+class Clock:
+    """How a stamp becomes the start of its reading's interval."""
+
+    step: np.timedelta64 | None = None
+    """The grid to which stamps are moved, if meters' clocks are off."""
+    stamps: str | None = None
+    shift: np.timedelta64 | None = None
+    """The length of an interval, if stamps mark its end."""
+
+    @classmethod
+    def of(cls, parts: list[Part], times_of_day: Array, log: Log) -> "Clock":
+        if not (times_of_day % np.timedelta64(30, "m")).any():
+            return cls()
+        steps = [_steps(as_readings(part), local_moments(part.axis)) for part in parts[:50]]
+        step = min((step for own in steps for step in own), default=None)
+        if step is None or len(times_of_day) <= 1.25 * (_DAY / step):
+            return cls()
+        moments, minute = _EPOCH + times_of_day, np.timedelta64(1, "m")
+        most = np.abs(cls(step).starts(moments) - moments).max()
+        log.note(
+            f"The clocks do not agree, so times are moved by at most {most / minute:.3g} min to "
+            f"one grid of {step / minute:g} min."
+        )
+        return cls(step)
+
+    def with_stamps(self, part: Part, stamps: str, log: Log, span: Array | None = None) -> "Clock":
+        """Times that run from one step after midnight until a midnight mark intervals' ends."""
+        moments = local_moments(part.axis)
+        if moments.dtype.kind != "M" or len(distinct := np.unique(self.starts(moments))) < 2:
+            return self
+        step = np.median(np.diff(distinct))
+        first, last = distinct[[0, -1]] if span is None else self.starts(span)
+        edges = np.array([first - step, last])
+        fits = "end" if (edges == edges.astype("M8[D]")).all() else "start"
+        if stamps == "auto":
+            stamps = (part.axis.stamps or fits) if step < _DAY else "start"
+        if stamps == "end":
+            log.note(
+                "Times mark the ends of intervals, so each reading is placed at its interval's "
+                "start (--stamps start leaves them as written)."
+            )
+        return Clock(self.step, stamps, step if stamps == "end" else None)
+
+    def starts(self, moments: Array) -> Array:
+        if self.step is not None:
+            moments = _EPOCH + (moments - _EPOCH + self.step // 2) // self.step * self.step
+        return moments if self.shift is None else moments - self.shift
 
 
 def _steps(readings: Readings, moments: Array) -> list[np.timedelta64]:
@@ -109,8 +132,8 @@ def _steps(readings: Readings, moments: Array) -> list[np.timedelta64]:
     return found
 
 
-def _cut(part: Part, moments: Array, cut: str) -> Part:
-    readings = as_readings(part)
+def cut_part(part: Part, clock: Clock, cut: str) -> Part:
+    readings, moments = as_readings(part), clock.starts(local_moments(part.axis))
     starts, days = (_standard if moments.dtype.kind == "M" else _other_calendar)(moments, cut)
     distinct, period = np.unique(starts, return_inverse=True)
     keys = readings.series.astype(np.int64) * len(distinct) + period[readings.times]

@@ -14,12 +14,14 @@ from fdacore.errors import InputError, listed
 from fdacore.reading import names
 from fdacore.reading.combine.lookalike import Template, is_plain
 from fdacore.reading.combine.sections import join_sections
+from fdacore.reading.combine.spilling import Spilled
 from fdacore.reading.dates import DateOrderError
 from fdacore.reading.extract.frame import Frame
 from fdacore.reading.extract.rows import read_rows
 from fdacore.reading.extract.tall import IN_COLUMNS, read_tall
 from fdacore.reading.files import input_files
 from fdacore.reading.formats.opening import Scratch, open_file, unpacked
+from fdacore.reading.formats.parquet import is_partitioned
 from fdacore.reading.formats.table import Table
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.tables import Specified, infer
@@ -108,8 +110,11 @@ class Inputs:
         ]
 
     def _list(self, path: Path, join: Path | None) -> Iterator[_File]:
-        found = []
-        for file in input_files([path]):
+        found, files = [], input_files([path])
+        if path.is_dir() and is_partitioned(path):
+            yield _File(path, path.absolute().name, path, is_optional=False)
+            return
+        for file in files:
             name = file.name if file == path else file.relative_to(path).as_posix()
             if not (join and file.resolve() == join.resolve()):
                 with located(file):
@@ -173,11 +178,18 @@ class Inputs:
         for table, spec, columns in specified:
             with located(spec.sheet and f"sheet {spec.sheet!r}"):
                 frame = Frame(table, spec, self.reading)
-                parts = (
-                    [read_rows(frame, log)]
-                    if spec.layout == "rows"
-                    else read_tall(frame, columns, log)
-                )
+                if spec.layout == "rows":
+                    parts = [read_rows(frame, log)]
+                elif (
+                    table.is_spilled(self.reading.cut)
+                    and spec.layout == "long"
+                    and frame.of("id")
+                    and frame.of("date", "year")
+                    and len(specified) == 1
+                ):
+                    parts = [Spilled(frame, self._scratch.new_file(), log).part()]
+                else:
+                    parts = read_tall(frame, columns, log)
             title = names.distinct([*sheets[spec.sheet], spec.title])[-1]
             sheets[spec.sheet][title] = parts
             for place in frame.of("unused"):

@@ -45,7 +45,11 @@ class Template:
     def _split(self, path: Path) -> tuple[object, Floats] | None:
         """The bytes around the signal that bear on its reading, and the signal."""
         spec, mark = self._table, self.spec.delimiter.strip(" ").encode() or None
-        lines = path.read_bytes().splitlines() if path.stat().st_size < _MAX_BYTES else []
+        lines = (
+            path.read_bytes().splitlines()
+            if path.is_file() and path.stat().st_size < _MAX_BYTES
+            else []
+        )
         rows = lines[spec.first_row - 1 :][: len(self._part.axis.values)]
         headers = [lines[n - 1 : n] for n in spec.header_rows]
         with suppress(ValueError, IndexError):

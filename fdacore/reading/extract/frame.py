@@ -42,6 +42,8 @@ class Frame:
         for place in self.scored:  # They never reach a fit, whatever a spec says.
             if self.roles.get(place, "unused") in ("signal", "unused"):
                 self.roles[place] = "text" if place in self.labels else "number"
+        self.numeric = [place for place in self.of("signal", "number") if place not in self.labels]
+        self.textual = sorted(self.roles.keys() - {*self.numeric, *self.of("unused")})
         if not self.of("signal"):
             raise InputError("none of its columns has the role `signal`. Mend the spec.")
         for entry in spec.columns:

@@ -43,8 +43,7 @@ _MAX_CHANNELS = 100
 def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     """The table's curves. `columns` may hold its columns, if they were loaded for inference."""
     spec = frame.spec
-    numeric = [p for p in frame.of("signal", "number") if p not in frame.labels]
-    textual = [p for p in frame.roles if p not in {*numeric, *frame.of("unused")}]
+    numeric, textual = frame.numeric, frame.textual
     if columns:  # Ids are text. If they were judged as numbers, and might differ so, load again.
         numeric, is_cheap = [], frame.table.is_whole
         keys = {p: columns[p] for p in frame.of("id", "channel") if p in columns}
@@ -60,16 +59,20 @@ def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     if len(frame.of("axis", "date")) > 1:
         return _pairs(frame, columns, log)
     signal = frame.of("signal")
-    columns, times, axis = _placed(frame, columns, frame.of(*TIME_ROLES), signal, log)
+    columns, times, axis = placed(frame, columns, frame.of(*TIME_ROLES), signal, log)
     if spec.layout == "long" or frame.of("id", "channel"):
-        return [_long(frame, columns, times, axis, log)]
+        for place in frame.of("channel"):  # Not the words of a footer.
+            codes, used = pd.factorize(columns[place].coded[0])
+            levels = as_text(columns[place].coded[1][used]).astype(object)
+            columns[place] = Column(columns[place].name, codes, levels)
+        return [long_part(frame, columns, times, axis, log)]
     for place in frame.of("number", "text"):
         log.leave_unused(frame.titles[place])
     block = Block(np.stack([columns[p].data for p in signal])[:, None], *_described(frame, signal))
     return [_in_columns(frame, block, times, axis, log)]
 
 
-def _placed(
+def placed(
     frame: Frame, columns: Columns, timed: list[int], signal: list[int], log: Log
 ) -> tuple[Columns, Ints, Axis]:
     """The rows that have a place on the axis, as blank lines, totals and footers do not."""
@@ -120,9 +123,7 @@ def _pairs(frame: Frame, columns: Columns, log: Log) -> list[Part]:
     groups: list[tuple[Part, list[Block]]] = []
     for owner in np.unique(owners):
         own = list(signal[owners == owner])
-        kept, times, axis = _placed(
-            frame, {p: columns[p] for p in (owner, *own)}, [owner], own, log
-        )
+        kept, times, axis = placed(frame, {p: columns[p] for p in (owner, *own)}, [owner], own, log)
         block = whole.take(owners == owner)
         block = replace(block, values=np.stack([kept[place].data for place in own])[:, None])
         part = replace(_in_columns(frame, block, times, axis, log), layout=_PAIRS)
@@ -161,7 +162,7 @@ def _described(
     return over(spec.id_row) if spec.id_row else None, facts
 
 
-def _long(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> Part:
+def long_part(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> Part:
     """Rows under ids. The value columns are channels or, in the layout `columns`, curves."""
     signal, key_places = frame.of("signal"), frame.of("id")
     keys = [filled_down(columns[place]) for place in key_places]
@@ -231,7 +232,7 @@ def _pivoted(
     if pivot is None:
         return values, channels
     codes, distinct = pivot.coded
-    present = {str(as_text(distinct)[code]) or "unnamed": code for code in pd.unique(codes)}
+    present = {name or "unnamed": code for code, name in enumerate(distinct)}
     found = sorted(present)
     wanted = [found[names.require("channel", name, found)] for name in asked] or found
     if len(wanted) > _MAX_CHANNELS:

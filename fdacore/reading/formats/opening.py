@@ -99,6 +99,8 @@ def open_file(
     path: Path, reading: Reading, delimiter: str, scratch: Scratch, log: Log
 ) -> list[Table] | list[Part]:
     """A file's tables; or its curves, if its format says what they are."""
+    if path.is_dir():
+        return [open_parquet(path)]
     start = _start(path)
     for signature, adapter in _ARRAYS.items():
         if re.match(signature, start):

@@ -1,15 +1,18 @@
 """Parquet files as tables."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fdacore.errors import InputError
 from fdacore.reading.cells import strings
+from fdacore.reading.files import input_files
 from fdacore.reading.formats.table import HEAD_CELLS, MIN_HEAD_ROWS, Table, take_head
 from fdacore.reading.limits import curves_per_chunk
 
@@ -24,31 +27,71 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         raise InputError(f"it cannot be read as a Parquet table ({error}).") from None
 
 
+def _pieces(path: Path) -> list[Path]:
+    """A file, or a folder's files but for the marks that writers leave, such as `_SUCCESS`."""
+    files = [file for file in input_files([path]) if file == path or file.name[0] != "_"]
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+
+
+def _keys(file: Path, folder: Path) -> dict[str, str]:
+    """The columns that folders such as `meter=7` stand for."""
+    folders = file.relative_to(folder).parts[:-1]
+    return {key: unquote(value) for key, _, value in (name.partition("=") for name in folders)}
+
+
+def is_partitioned(folder: Path) -> bool:
+    """Whether a folder is one table in pieces, as Spark, Arrow, Dask and DuckDB write them."""
+    files = _pieces(folder)
+    names = [file.relative_to(folder).as_posix() for file in files]
+    is_piece = r"([^/=]+=[^/]*/)+[^/]+\.parquet|(part[-.]|data_)\d[^/]*\.parquet"
+    is_table = all(re.fullmatch(is_piece, name) for name in names)
+    return is_table and len({tuple(_keys(file, folder)) for file in files}) == 1
+
+
 def open_parquet(path: Path) -> Table:
-    """A Parquet file as a table."""
-    with _opened(path) as file:
-        schema, n_rows = file.schema_arrow, file.metadata.num_rows
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
+    """A Parquet file, or a partitioned folder, as a table."""
+    pieces, schemas, n_rows = _pieces(path), [], 0
+    for piece in pieces:
+        with _opened(piece) as file:
+            schemas.append(file.schema_arrow)
+            n_rows += file.metadata.num_rows
+        if schemas[-1].names != (schema := schemas[0]).names:
+            raise InputError(f"{piece} has other columns than {pieces[0]}.")
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    keys = [key for key in _keys(pieces[0], path) if key not in schema.names]
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
         raise InputError(f"column {nested[0]!r} holds lists; give each point a column or row.")
     if not n_rows or not schema.names:
         raise InputError("it has no rows.")
     # pandas stores its index last, or as a mere range, but it reads as the first column.
     order = sorted(range(len(schema)), key=lambda place: schema.names[place] not in index)
-    ranges = [one for one in index if isinstance(one, dict) and (one["name"] or one["start"])]
-    names = [one["name"] or "" for one in ranges] + [
-        "" if (name := schema.names[place]).startswith("__index_level_") else name
-        for place in order
+    ranges = [
+        one
+        for one in index
+        if isinstance(one, dict) and (one["name"] or one["start"]) and path.is_file()
     ]
+    names = (
+        [one["name"] or "" for one in ranges]
+        + [
+            "" if (name := schema.names[place]).startswith("__index_level_") else name
+            for place in order
+        ]
+        + keys
+    )
 
     def batches(size: int) -> Iterator[pa.Table]:
         done = 0
-        with _opened(path) as file:
-            for batch in file.iter_batches(size):
-                batch.validate(full=True)
-                rows = slice(done, done := done + batch.num_rows)
-                counts = [pa.array(range(r["start"], r["stop"], r["step"])[rows]) for r in ranges]
-                yield pa.table([*counts, *(_spelt(batch[place]) for place in order)], names=names)
+        for piece in pieces:
+            with _opened(piece) as file:
+                for batch in file.iter_batches(size):
+                    batch.validate(full=True)
+                    rows = slice(done, done := done + batch.num_rows)
+                    counts = [
+                        pa.array(range(r["start"], r["stop"], r["step"])[rows]) for r in ranges
+                    ]
+                    own = [_spelt(batch[place]) for place in order]
+                    folders = [pa.repeat(_keys(piece, path)[key], batch.num_rows) for key in keys]
+                    yield pa.table([*counts, *own, *folders], names=names)
 
     def rows() -> Iterator[list[str]]:
         yield names
@@ -63,7 +106,9 @@ def open_parquet(path: Path) -> Table:
             skip = max(0, skip - batch.num_rows)
 
     # The head is only looked at: text would change the last digits of single precision.
-    return Table(take_head(rows())[0], False, rows, body, decimal="point", has_names=True)
+    return Table(
+        take_head(rows())[0], False, rows, body, decimal="point", has_names=True, n_rows=n_rows
+    )
 
 
 def _spelt(column: pa.Array) -> pa.Array:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fdacore.errors import InputError
+from fdacore.reading import limits
 from fdacore.reading.cells import Decimal, strings
 from fdacore.reading.limits import MAX_SHEET_CELLS, curves_per_chunk
 from fdacore.reading.parts import Array
@@ -36,6 +37,12 @@ class Table:
     """The decimal mark, if the format settles it."""
     has_names: bool = False
     """Whether the format itself says that the first row is the header."""
+    n_rows: int = 0
+    """About how many rows it has, if it may be too large to hold."""
+
+    def is_spilled(self, cut: str | None) -> bool:
+        """Whether, as a long table, it is cut on disk."""
+        return cut == "day" and self.n_rows > 2 * limits.SPILLED_ROWS
 
     @cached_property
     def width(self) -> int:

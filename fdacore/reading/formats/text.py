@@ -78,7 +78,16 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
                     text += _until_quote(file)
                 yield _parse(text, delimiter, usual, width, numeric, decimal)
 
-    return Table(head, is_whole, lambda: rows([]), body, delimiter=delimiter, encoding=encoding)
+    n_rows = path.stat().st_size * len(lines) // max(1, sum(map(len, lines)))
+    return Table(
+        head,
+        is_whole,
+        lambda: rows([]),
+        body,
+        delimiter=delimiter,
+        encoding=encoding,
+        n_rows=n_rows,
+    )
 
 
 def _ends_within_a_row(path: Path, delimiter: str) -> bool:

@@ -1,16 +1,17 @@
 """The spec of a table whose axis runs down a column: curves in columns, or a long table."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
-from fdacore.reading import names, units
+from fdacore.reading import limits, names, units
 from fdacore.reading.columns import (
     TIME_ROLES,
     Columns,
@@ -44,8 +45,8 @@ def tall_spec(
     reading: Reading,
     precedent: Precedent,
     log: Log,
-) -> tuple[TableSpec, Columns]:
-    """The spec, and the columns, which are judged whole: a table's ids may change only late."""
+) -> tuple[TableSpec, Columns | None]:
+    """The spec, and the columns. They are judged whole if they can be held: ids may change late."""
     headers, start = _headers(grid, row, guess, reading)
     named = names_row(grid) if grid.headers else next(iter(headers), None)
     roles = Roles(titles_of(grid.table, grid.number(named)), reading)
@@ -106,7 +107,7 @@ def tall_spec(
         columns=roles.entries(is_long, named is not None),
         **_header_roles(grid, headers, named, roles, is_long, bool(reading.cut)),
     )
-    return spec, loaded
+    return spec, None if grid.table.is_spilled(reading.cut) else loaded
 
 
 def _are_wells(titles: Array) -> bool:
@@ -195,6 +196,8 @@ def _load(grid: Grid, start: int, roles: Roles, reading: Reading, log: Log) -> C
         is_number[place] &= bool({*roles.scored.get(place, ())} & {*reading.target})
     numeric, textual = np.flatnonzero(is_number).tolist(), np.flatnonzero(~is_number).tolist()
     batches = grid.table.batches(grid.top + start, grid.last_row, numeric, grid.decimal)
+    if grid.table.is_spilled(reading.cut):
+        batches, log = _first(batches, limits.SPILLED_ROWS // 2), Log()
     columns = load_columns(
         batches, roles.titles, numeric, textual, grid.decimal, reading.missing, log
     )
@@ -202,6 +205,12 @@ def _load(grid: Grid, start: int, roles: Roles, reading: Reading, log: Log) -> C
     if not columns:
         raise InputError("it holds no values.")
     return columns
+
+
+def _first(batches: Iterator[pa.Table], n_rows: int) -> Iterator[pa.Table]:
+    while n_rows > 0 and (batch := next(batches, None)) is not None:
+        n_rows -= batch.num_rows
+        yield batch
 
 
 def _caption(grid: Grid, headers: list[int], name_row: int | None, place: int) -> str:
