@@ -14,16 +14,23 @@ PAUSES = tuple(0.02 * 1.5**attempt for attempt in range(14))
 
 
 def patient(app: ASGIApp) -> ASGIApp:
+    # While one request is repeated, no other starts: under load it would else lose every race.
+    turn = asyncio.Lock()
+
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await app(scope, receive, send)
             return
         request = _Request(app, scope, receive, send)
-        for pause in PAUSES:
-            if await request.attempt(is_last=False):
-                return
-            await asyncio.sleep(pause)
-        await request.attempt(is_last=True)
+        async with turn:
+            pass
+        if await request.attempt(is_last=False):
+            return
+        async with turn:
+            for count, pause in enumerate(PAUSES, 1):
+                await asyncio.sleep(pause)
+                if await request.attempt(is_last=count == len(PAUSES)):
+                    return
 
     return serve
 
