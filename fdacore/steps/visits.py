@@ -41,15 +41,22 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
         return self.by_k[0].n_curves
 
     def assign(self, batch: Batch) -> tuple[Ints, Floats]:
-        sums = batch.data["visit_sums"].to_numpy()
-        blocks = spans(len(sums), _BLOCK) or [slice(0, 0)]
-        posterior = np.vstack([self.law.posterior(as_grams(sums[block])) for block in blocks])
-        posterior = np.maximum(posterior[:, self.order], np.finfo(float).tiny)
+        posterior = np.maximum(self._judge(batch)[0][:, self.order], np.finfo(float).tiny)
         return posterior.argmax(axis=1), posterior / posterior.sum(axis=1, keepdims=True)
 
     def apply(self, batch: Batch) -> xr.Dataset:
-        found = super().apply(batch)
-        return found.assign(confidence=found["posterior"].max("group"))
+        found, remoteness = super().apply(batch), self._judge(batch)[1]
+        return found.assign(
+            confidence=found["posterior"].max("group"), novelty=("curve", remoteness)
+        )
+
+    def _judge(self, batch: Batch) -> tuple[Floats, Floats]:
+        sums = batch.data["visit_sums"].to_numpy()
+        blocks = spans(len(sums), _BLOCK) or [slice(0, 0)]
+        posteriors, remoteness = zip(
+            *(self.law.judge(as_grams(sums[b])) for b in blocks), strict=True
+        )
+        return np.vstack(posteriors), np.concatenate(remoteness)
 
     def refit(self, sample: Batch, part: ClusterPart) -> "VisitClusters":
         """With the same structure, which is too dear to search for again."""

@@ -12,7 +12,7 @@ Patients run along the last axis of every array. A *Gram matrix* is [F y]'[F y],
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import fdtri, gammaln
 
 from fdacore.compute.arrays import Floats
 from fdacore.storage.state import State
@@ -41,6 +41,8 @@ class Law(State, tag="visit-law"):
     node_weights: Floats
     freedom: float
     """Degrees of freedom of the t law."""
+    false_alarms: float = 0.01
+    """The share of the law's own patients whose remoteness is above 1."""
 
     @property
     def size(self) -> int:
@@ -54,9 +56,16 @@ class Law(State, tag="visit-law"):
         columns[:, :-1], columns[:, -1, -1] = -curves, 1.0
         return columns
 
-    def posterior(self, grams: Floats) -> Floats:
-        """Each patient's probability of each class, as (patients, classes)."""
-        return self.by_class(Evidence(self, leading(grams, self.size)).posterior()[0]).T
+    def judge(self, grams: Floats) -> tuple[Floats, Floats]:
+        """Each patient's probability of each class, as (patients, classes), and remoteness.
+
+        That is the Mahalanobis distance from the likeliest cell, over its limit for so many visits.
+        """
+        evidence = Evidence(self, leading(grams, self.size))
+        cells, counts = evidence.posterior()[0], np.maximum(evidence.counts, 1)
+        distances = np.take_along_axis(evidence.distances, cells.argmax(axis=0)[None], 0)[0]
+        limits = counts * fdtri(counts, self.freedom, 1 - self.false_alarms)
+        return self.by_class(cells).T, np.sqrt(distances / limits)
 
     def by_class(self, cells: Floats) -> Floats:
         """Sums over the nodes. A *cell* is a class at a node."""

@@ -9,7 +9,7 @@ import numpy as np
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.visits.em import FREEDOMS, Fitted, Structure, maximise
 from fdacore.visits.law import Law
-from fdacore.visits.starts import channel_scores, parting_channels, partitions, splits
+from fdacore.visits.starts import channel_scores, crossings, parting_channels, partitions, splits
 
 # A class of fewer patients is a few outliers.
 LEAST_SIZE = 4
@@ -61,7 +61,18 @@ class Search:
         plain = self._plain(fewer.structure)
         fresh = self._from(plain, self.one.law, self._partitions(k, fewer))
         grown = self._from(fewer.structure, fewer.law, splits(self.scores, fewer))
-        return self.finished(self.refined(least_bic([fresh, grown])))
+        best = self.refined(least_bic([fresh, grown]))
+        while (other := self._uncrossed(best)) is not None:
+            best = self.refined(other)
+        return self.finished(best)
+
+    def _uncrossed(self, fit: Fitted) -> Fitted | None:
+        for classes in crossings(self.grams, fit.posterior):
+            trial = maximise(self.grams, fit.structure, fit.law, _LONG, classes, rival=fit.bic)
+            # EM that only runs on from the same classes gains less than this.
+            if _rank(trial) < _rank(fit) and trial.bic < fit.bic - 1:
+                return trial
+        return None
 
     def merged(self, fit: Fitted) -> Fitted:
         """A fit of one class fewer, with a Gaussian factor for the two that overlap most.

@@ -88,7 +88,8 @@ def _select(request: _Request) -> Selection:
             fits.append(search.with_one_more(fits[-1]))
         parting = least_bic(fits).structure.parting
         _try_factors(search, fits, parting)
-        _try_skew_and_variances(search, fits, parting)
+        if _best_k(fits) > 1:
+            _try_skew_and_variances(search, fits, parting)
     return Selection(search, tuple(fits))
 
 
@@ -108,7 +109,13 @@ def _try_skew_and_variances(search: Search, fits: list[Fitted], channels: Bools)
     best = least_bic(fits)
     for place, fit in enumerate(fits[: len(best.posterior)]):
         if fit.bic < best.bic + _REACH * search.grams.shape[-1]:
-            skewed = fit if fit is best else with_skew(search, fit, channels)
+            # One class also starts from its first fit, where no factor has taken the skew's place.
+            starts = [fit] if place or fit is search.one else [fit, search.one]
+            skewed = (
+                fit
+                if fit is best
+                else least_bic(with_skew(search, start, channels) for start in starts)
+            )
             fits[place] = least_bic([skewed, search.with_unequal_variances(fit) if place else fit])
             if fits[place].bic < best.bic:
                 return

@@ -1,6 +1,7 @@
 """First guesses at the classes, from the patients' predicted random effects."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from fdacore.visits.law import Law, leading
 _FURTHEST = 6
 _LLOYD_ROUNDS = 8
 _MOST_SPLITS = 3
+# The share of the variance of the times that lies between patients, from which entry is staggered.
+_STAGGERED = 0.4
 
 
 def channel_scores(grams: Floats, law: Law) -> Floats:
@@ -73,6 +76,25 @@ def splits(scores: Floats, fit: Fitted) -> Iterator[Floats]:
         classes = np.vstack([fit.posterior, fit.posterior[number] * side])
         classes[number] *= ~side
         yield classes
+
+
+def crossings(grams: Floats, classes: Floats) -> Iterator[Floats]:
+    """The classes with two of them swapped after the time at which they meet.
+
+    Where patients see different stretches, EM cannot tell curves that cross from curves that touch.
+    """
+    # The second function is linear in time, with variance 1 over all visits.
+    times = grams[:, 0, 1].sum(axis=0) / np.maximum(grams[:, 0, 0].sum(axis=0), 1)
+    if times.var() < _STAGGERED:
+        return
+    overlaps = {
+        pair: classes[list(pair)].prod(axis=0) for pair in combinations(range(len(classes)), 2)
+    }
+    for a, b in sorted(overlaps, key=lambda pair: -overlaps[pair].sum())[:_MOST_SPLITS]:
+        later = times > np.average(times, weights=overlaps[a, b] + 1e-12)
+        swapped = classes.copy()
+        swapped[a, later], swapped[b, later] = classes[b, later], classes[a, later]
+        yield swapped
 
 
 def parting_channels(scores: Floats, classes: Floats, sizes: Ints) -> Bools:

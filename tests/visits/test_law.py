@@ -48,7 +48,7 @@ def law():
 
 def test_likelihood_and_posterior_equal_the_multivariate_t_density(study, law):
     values, bases, grams = study
-    found = Evidence(law, leading(grams, SIZE)).posterior()[1], law.posterior(grams)
+    found = Evidence(law, leading(grams, SIZE)).posterior()[1], law.judge(grams)[0]
     for patient in range(10):
         seen = ~np.isnan(values[patient])
         designs, scaled = [], []
