@@ -71,12 +71,12 @@ def where(found: Findings) -> list[str]:
     ):
         if other:
             top, bottom = _extremes(other)
-            order = f"cluster {top} is highest, and cluster {bottom} lowest"
+            which = f"cluster {top} is highest, and cluster {bottom} lowest"
             if "curvature" in other.means.quantity:  # A peak has the lowest curvature.
-                order = f"cluster {bottom} is the most peaked there, and cluster {top} the least"
+                which = f"cluster {bottom} is the most peaked there, and cluster {top} the least"
             sentences.append(
                 f"In {other.means.quantity}, {note}, they differ most near {other.place}"
-                f" ({percent(other.peak_share)}): {order}."
+                f" ({percent(other.peak_share)}): {which}."
             )
     return sentences
 
