@@ -25,7 +25,7 @@ def ingest(inputs: Inputs, reading: Reading) -> Ingested:
 
     source = open_curves(inputs.paths, reading, inputs.join)
     with storing() as signal, storing() as columns:
-        write_curves(source.chunks(), signal.path, columns.path)
+        write_curves(source.chunks(), signal.path, columns.path, reading.guide)
         if Inputs.of(inputs.paths, inputs.join) != inputs:
             raise InputError(
                 f"{inputs.paths[0]} changed while it was read. Run again when it is whole."

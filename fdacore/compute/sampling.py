@@ -18,9 +18,15 @@ def sort_keys(signal: xr.Dataset) -> Floats:
     return keys.reshape(len(values), 2 * values.shape[1])
 
 
-def sample_rows(keys: Floats, values_per_curve: int) -> Ints:
-    """The rows that fits learn from, in draw order."""
-    return draw_from_keys(keys)[: max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve))]
+def sample_rows(keys: Floats, values_per_curve: int, first: Bools | None = None) -> Ints:
+    """The rows that fits learn from, in draw order. Those marked `first` go before others."""
+    drawn, size = (
+        draw_from_keys(keys),
+        max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve)),
+    )
+    if first is None:
+        return drawn[:size]
+    return drawn[np.sort(np.argsort(~first[drawn], kind="stable")[:size])]
 
 
 def chunk_size(values_per_curve: int) -> int:

@@ -16,6 +16,8 @@ class Reading(Section):
     """Column of known classes, for scoring only."""
     target: tuple[str, ...] = ()
     """Column of known numbers, for scoring only; may be repeated."""
+    guide: str | None = None
+    """Column with the known classes of a few curves, which steer the fit; empty means unknown."""
     layout: Literal["auto", "rows", "columns", "long"] = "auto"
     """Whether a table has one curve a row, one curve a column, or one reading a row (long)."""
     header: Literal["auto", "yes", "no"] = "auto"
@@ -48,6 +50,16 @@ class Reading(Section):
     """Encoding of text files, such as `gbk`, if it is not UTF-8, UTF-16 or Windows-1252."""
     spec: str | None = None
     """TOML file that says in full how tables are read; `inspect --spec-out` writes one."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The named columns that are read as text."""
+        return tuple(filter(None, (self.label, self.guide)))
+
+    @property
+    def known(self) -> tuple[str, ...]:
+        """The columns of classes and targets. They are kept beside the curves, never as signal."""
+        return (*self.classes, *self.target)
 
     @field_validator("encoding")
     @classmethod

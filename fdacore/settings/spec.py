@@ -99,7 +99,7 @@ class FileSpec(Section):
             raise InputError(f"{place}: {fault['msg']}") from None
 
     def to_toml(self) -> str:
-        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True))
+        return _PREFACE + tomli_w.dumps(self.model_dump(exclude_defaults=True)).strip()
 
     def lines(self) -> list[str]:
         """Each decision with its reason, for the terminal."""

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 from fdacore.deployments.cli import main
 from fdacore.errors import InputError
-from fdacore.reading.api import read
+from fdacore.reading.api import open_curves, read
+from fdacore.reading.summary import Summary
+from fdacore.settings.reading import Reading
+from fdacore.tasks.curvefiles import write_curves
 
 NM, IDS = np.arange(850, 874, 2), list("abcdef")
 VALUES = (2 + np.sin(NM / 7 + np.arange(6)[:, None])).round(3)
@@ -58,3 +62,34 @@ def test_a_models_spec_reads_a_file_too_small_to_judge(write, summary):
     one = read(write([header, rows[5]]), **later)
     assert (list(one["channel"].values), one["curve"], one["x"]) == (header[2:4], "0", 5)
     assert_allclose(read(write(IN_ROWS), **later)["signal"], VALUES)
+
+
+def test_a_summary_is_the_same_once_stored(write):
+    source = open_curves([write(IN_ROWS, delimiter="\t")], Reading())
+    list(source.chunks())
+    assert Summary.model_validate_json(source.summary().model_dump_json()) == source.summary()
+
+
+KNOWN = ["", 1, "", "", 2, ""]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [["known", *NM], *zip(KNOWN, *VALUES.T, strict=True)],
+        [["id", "time", "value", "known"], *([*row, KNOWN[IDS.index(row[0])]] for row in LONG)],
+        [["nm", *IDS], ["known", *KNOWN], *zip(NM, *VALUES, strict=True)],
+    ],
+)
+def test_a_guide_is_a_column_of_text_that_new_files_need_not_have(table, write, summary):
+    curves = read(write(table), guide="known")
+    assert_allclose(curves["signal"], VALUES)
+    assert list(curves["known"].values) == list(map(str, KNOWN))
+    assert summary(curves).for_new_files.guide is None
+
+
+def test_guided_curves_are_always_in_the_sample(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("fdacore.compute.sampling.SAMPLE_CURVES", 2)
+    curves = read(write([["known", *NM], *zip(KNOWN, *VALUES.T, strict=True)]), guide="known")
+    write_curves([curves], tmp_path / "signal.nc", tmp_path / "columns.nc", "known")
+    assert sorted(xr.load_dataset(tmp_path / "signal.nc", group="sample")["row"]) == [1, 4]

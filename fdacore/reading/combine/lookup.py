@@ -43,7 +43,7 @@ class Lookup:
                 raise InputError("it has a header, but no rows below it.")
         rows = pa.concat_tables(batches)
         named = names.distinct([title or f"column {i + 1}" for i, title in enumerate(titles)])
-        for wanted in filter(None, (reading.label, *reading.target)):
+        for wanted in reading.known:
             if not wanted.isdigit() and (place := names.find(wanted, named)) is not None:
                 named[place] = wanted
         self._cells = {name: rows.column(i).combine_chunks() for i, name in enumerate(named)}
@@ -101,7 +101,7 @@ class Lookup:
         own = cells.tidy(self._cells[name])
         n_numbers = (~np.isnan(cells.to_numbers(own, decimal))).sum()
         n_filled = (~cells.is_missing(own, self._reading.missing)).sum()
-        if 2 * n_numbers <= n_filled or name == self._reading.label:
+        if 2 * n_numbers <= n_filled or name in self._reading.classes:
             return cells.facts(own)
         return cells.number_matrix(
             pa.table({name: own}), [0], decimal, self._reading.missing, self._log

@@ -56,7 +56,7 @@ class Source:
             inputs, self._stamps = cut_inputs(inputs, reading, log)
         for place, one in enumerate(inputs):
             with located(one.path):
-                part = settled(one.part, (reading.label, *reading.target), log)
+                part = settled(one.part, reading.known, log)
             inputs[place] = replace(one, part=part)
         inputs = join_series(inputs, log)
         if reading.lengths != "stretch":
@@ -116,11 +116,12 @@ class Source:
 
     def _for_new_files(self) -> Reading:
         reading, spec = self._opened.reading, self._opened.spec
-        scored = filter(None, (reading.label, *reading.target))
+        scored = reading.known
         # A number would set a point aside in a new file that lacks the column.
         aside = [*reading.aside, *(f"column {name}" if name.isdigit() else name for name in scored)]
         update = {
             "label": None,
+            "guide": None,
             "target": (),
             "aside": tuple(dict.fromkeys(aside)),
             "stamps": self._stamps,
@@ -150,6 +151,7 @@ class Source:
     def _check_scored(self) -> None:
         scored = [
             ("label", self._reading.label),
+            ("guide", self._reading.guide),
             *(("target", name) for name in self._reading.target),
         ]
         for option, name in scored:

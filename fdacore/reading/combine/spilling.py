@@ -90,7 +90,7 @@ class Spilled:
         for column in readings.beside:
             if column.name in facts and (fact := column.per_series(readings.series)) is not None:
                 columns[column.name] = fact
-            elif column.name in (*facts, self._frame.reading.label, *self._frame.reading.target):
+            elif column.name in (*facts, *self._frame.reading.known):
                 raise InputError(
                     f"column {column.name!r} changes within a day, so it describes no curve. "
                     "Give it the role `unused` in a --spec."

@@ -24,7 +24,7 @@ def scored_places(titles: Sequence[str], reading: Reading) -> dict[int, list[str
     A label may yet come from a folder or a joined table, so it can be absent.
     """
     scored: dict[int, list[str]] = {}
-    for name in filter(None, (reading.label, *reading.target)):
+    for name in reading.known:
         if (place := names.find(name, titles)) is not None:
             scored.setdefault(place, []).append(name)
     return scored

@@ -24,7 +24,7 @@ def read_rows(frame: Frame, log: Log) -> Part:
         frame.of("number", "text", "channel", "unit") + id_places * (len(id_places) > 1)
     )
     is_text = {
-        name: name == frame.reading.label
+        name: name in frame.reading.classes
         or (
             frame.roles[place] != "number"
             and not (frame.roles[place] == "id" and name in frame.reading.target)

@@ -152,13 +152,13 @@ def _described(
         own or f"header {headers.index(n) + 1}"
         for own, n in zip(captions, spec.fact_rows, strict=True)
     ]
-    wanted = [name for name in (frame.reading.label, *frame.reading.target) if name]
+    wanted = frame.reading.known
     for number, title in zip(spec.fact_rows, names.distinct(titles), strict=True):
         name = next((name for name in wanted if names.plain(name) == names.plain(title)), title)
         text = pa.array(over(number), pa.string())
         numbers = cells.to_numbers(text, spec.decimal)
         is_text = (np.isnan(numbers) & ~cells.is_missing(text)).any() or np.isnan(numbers).all()
-        facts[name] = over(number) if is_text or name == frame.reading.label else numbers
+        facts[name] = over(number) if is_text or name in frame.reading.classes else numbers
     return over(spec.id_row) if spec.id_row else None, facts
 
 

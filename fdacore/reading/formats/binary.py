@@ -59,7 +59,9 @@ def read_arrays(adapter: str, kind: str, path: Path, reading: Reading, log: Log)
     if name := max(fitting, key=names.axis_rank, default=None):
         axis = captioned(Axis(vectors.pop(name).astype(float)), name)
     columns = {
-        name: v.astype(float) if v.dtype.kind in "fiu" and name != reading.label else as_text(v)
+        name: v.astype(float)
+        if v.dtype.kind in "fiu" and name not in reading.classes
+        else as_text(v)
         for name, v in vectors.items()
         if len(v) == len(values)
     }

@@ -126,7 +126,7 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
 
 
 def _signal_variables(file: _File, reading: Reading) -> list[str]:
-    helpers = {reading.label, reading.id, reading.time, *reading.target, *reading.aside}
+    helpers = {reading.id, reading.time, *reading.known, *reading.aside}
     helpers |= file.coordinates
     usable = {
         name: variable
@@ -240,7 +240,7 @@ def _describe(
             own = xr.DataArray(file.decoded(name), dims=variable.dims)
             others = {dim: size for dim, size in across.items() if dim not in variable.dims}
             values = own.expand_dims(others).transpose(*across).to_numpy().ravel()
-            is_number = values.dtype.kind in "fiu" and name != reading.label
+            is_number = values.dtype.kind in "fiu" and name not in reading.classes
             columns[name] = values.astype(float) if is_number else _text(values)
         elif name not in file.coordinates:
             log.leave_unused(name)
@@ -255,7 +255,7 @@ def _describe(
     ids = _text(columns[chosen[0]])
     for name in chosen[1:]:
         ids = np.strings.add(np.strings.add(ids, " "), _text(columns[name]))
-    if len(chosen) == 1 and chosen[0] not in (reading.label, *reading.target):
+    if len(chosen) == 1 and chosen[0] not in reading.known:
         del columns[chosen[0]]
     return ids, columns
 

@@ -65,7 +65,7 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
     _align_header(head, delimiter)
     width = max(map(len, head), default=0)
     usual = len(head[len(head) // 2]) if head else 0
-    log.drop(_ends_within_a_row(path, delimiter), "line end", "the file may be cut off", path.name)
+    log.drop(_ends_within_a_row(path, delimiter), "line end", f"{path.name} may be cut off")
 
     def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
         with opened(path, encoding) as file:

@@ -149,7 +149,9 @@ def _find_data(grid: Grid) -> tuple[list[int], int]:
     # Under several headers, a row with no values is one more.
     if top < nearest[0]:
         start += int(grid.is_value[start:].any(axis=1).argmax())
-    return list(range(top, nearest[0] + 1)), start
+    # Below the names, a row may describe just a few of the columns.
+    bottom = above[0] if filled[above[0]].sum() > 1 and grid.is_word[above[0], 0] else nearest[0]
+    return [row for row in range(top, bottom + 1) if filled[row].any()], start
 
 
 @dataclass

@@ -45,7 +45,7 @@ def find_keys(
     free = {
         p: c
         for p, c in leading.items()
-        if p not in roles and p != pivot
+        if p not in roles and p != pivot and reading.guide not in roles.scored.get(p, ())
         if p not in roles.withheld
         or (reading.id is None and (c.texts is not None or p in roles.scored))
     }

@@ -105,7 +105,7 @@ def tall_spec(
         axis=caption,
         channels=channels,
         columns=roles.entries(is_long, named is not None),
-        **_header_roles(grid, headers, named, roles, is_long, bool(reading.cut)),
+        **_header_roles(grid, headers, named, roles, is_long, reading),
     )
     return spec, None if grid.table.is_spilled(reading.cut) else loaded
 
@@ -418,7 +418,7 @@ def _check_quantities(
 
 
 def _header_roles(
-    grid: Grid, headers: list[int], named: int | None, roles: Roles, is_long: bool, is_cut: bool
+    grid: Grid, headers: list[int], named: int | None, roles: Roles, is_long: bool, reading: Reading
 ) -> dict[str, Any]:
     """The header of units, the one that best tells columns of curves apart, and the others."""
     places, timed = roles.of("signal"), roles.of(*TIME_ROLES)
@@ -441,17 +441,18 @@ def _header_roles(
     if is_long or not rows:
         return found
 
-    def merit(row: int) -> tuple[bool, bool, int]:
+    def merit(row: int) -> tuple[bool, bool, bool, int]:
         caption = grid.text[row, timed[0]] if timed else ""
         is_first_or_words = row == min(rows) or bool(grid.is_word[row, places].any())
         return (
+            names.plain(caption) not in map(names.plain, reading.known),
             caption in names.ID,
             is_first_or_words and caption not in names.GROUP,
             len(set(rows[row])),
         )
 
     id_row = max(rows, key=merit)
-    is_generic = rows[id_row][0] in names.QUANTITY or len(headers) > 1 or is_cut
+    is_generic = rows[id_row][0] in names.QUANTITY or len(headers) > 1 or reading.cut
     if len(places) == 1 and is_generic:
         return found
     facts = tuple(
