@@ -21,7 +21,9 @@ class Grid(Section):
     """Every view is tried with every method, under one smoothing and one k."""
 
     views: Annotated[tuple[ViewName, ...], Field(min_length=1)] = _VIEWS
+    """The views to try."""
     methods: Annotated[tuple[MethodName, ...], Field(min_length=1)] = _METHODS
+    """The methods to try with each."""
 
     @field_validator("views", "methods")
     @classmethod

@@ -22,7 +22,7 @@ from fdacore.tasks.artifacts import as_plain_text
 QUICK = Settings(view="raw", method="kmeans", k=2)
 
 
-@pytest.mark.parametrize("key", sorted(serving.FLOWS.keys() - {"run", "compare"}))
+@pytest.mark.parametrize("key", serving.FLOWS)
 def test_every_field_is_described(key):
     schema = serving._flows()[key].parameters
     sections = [schema.properties, *(one["properties"] for one in schema.definitions.values())]
