@@ -1,6 +1,6 @@
-"""Agreement with known classes: `python -m benchmarks.accuracy FOLDER`.
+"""Agreement with known classes: `python -m benchmarks.accuracy FOLDER...`.
 
-FOLDER holds one CSV file a set, with the header `id,label,<grid values>`. Tecator's file has
+A FOLDER holds one CSV file a set, gzipped or not, with the header `id,label,<grid values>`. Tecator's file has
 `fat,water,protein` in place of `label`, and its class is fat above 20%.
 """
 
@@ -56,6 +56,14 @@ CLUSTERERS: dict[str, Clusterer] = {
 }
 
 
+def set_files(folders: list[Path]) -> list[Path]:
+    return sorted((file for folder in folders for file in folder.glob("*.csv*")), key=set_name)
+
+
+def set_name(file: Path) -> str:
+    return file.name.split(".")[0].lower()
+
+
 def read_set(file: Path) -> tuple[pd.DataFrame, Ints]:
     table = pd.read_csv(file).drop(columns="id")
     labels = table["label"] if "label" in table else table["fat"] > 20
@@ -76,18 +84,18 @@ def runs(files: list[Path], names: list[str], seeds: int) -> Iterator[dict[str, 
                 clusters = CLUSTERERS[name](shuffled, int(classes.max()) + 1, seed)
                 seconds = time.perf_counter() - start
                 ari = adjusted_rand_score(classes[order], clusters)
-                yield {"set": file.stem, "clusterer": name, "ari": ari, "seconds": seconds}
+                yield {"set": set_name(file), "clusterer": name, "ari": ari, "seconds": seconds}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--only", nargs="+", choices=list(CLUSTERERS), default=list(CLUSTERERS))
     parser.add_argument("--seeds", type=int, default=3)
     asked = parser.parse_args()
-    files = sorted(asked.folder.glob("*.csv"), key=lambda file: file.stem.lower())
+    files = set_files(asked.folders)
     if not files:
-        parser.error(f"{asked.folder} holds no CSV file")
+        parser.error("the folders hold no CSV file")
     results = pd.DataFrame(runs(files, asked.only, asked.seeds))
     means = results.pivot_table(index="set", columns="clusterer", sort=False)
     ari = means["ari"]
