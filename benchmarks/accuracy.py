@@ -1,6 +1,7 @@
 """Agreement with known classes: `python -m benchmarks.accuracy FOLDER...`.
 
-A FOLDER holds one CSV file a set, gzipped or not, with the header `id,label,<grid values>`. Tecator's file has
+A FOLDER holds one CSV file a set, gzipped or not,
+with the header `id,label,<grid values>`. Tecator's file has
 `fat,water,protein` in place of `label`, and its class is fat above 20%.
 """
 

@@ -93,6 +93,23 @@ def flags(files: list[Path]) -> Iterator[Row]:
             yield {"set": f"models {models}, {channels} channels", "clean": clean}
 
 
+def guided(files: list[Path]) -> Iterator[Row]:
+    """ARI on the other curves with 3 and 5 known curves a class, and time over an unguided fit's."""
+    for seed, file in enumerate(files):
+        curves, classes = read_set(file)
+        shuffled = pd.Series(classes).sample(frac=1, random_state=seed)
+        turn = shuffled.groupby(shuffled).cumcount().sort_index().to_numpy()
+        row: Row = {"set": set_name(file)}
+        for count in (3, 5):
+            known = turn < np.minimum(count, np.maximum(np.bincount(classes) - 1, 1))[classes]
+            start = time.process_time()
+            model = CurveClusterer().fit(curves, guide=np.where(known, classes, np.nan))
+            row[f"{count} a class"] = ari(classes[~known], model.labels_[~known])
+        middle = time.process_time()
+        CurveClusterer().fit(curves)
+        yield row | {"processor time": (middle - start) / (time.process_time() - middle)}
+
+
 def hard_cases(files: list[Path]) -> Iterator[Row]:
     random = np.random.default_rng(0)
     many, halves = np.arange(900) % 45, np.arange(200) % 2
@@ -126,6 +143,7 @@ PARTS: dict[str, Callable[[list[Path]], Iterator[Row]]] = {
     "repeats": repeats,
     "populations": populations,
     "flags": flags,
+    "guided": guided,
     "hard-cases": hard_cases,
 }
 

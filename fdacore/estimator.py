@@ -14,11 +14,12 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fdacore.choosing.guided import guide_of
 from fdacore.choosing.rule import choose
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.sampling import chunk_size, sample_rows, sort_keys
 from fdacore.compute.threads import spans, thread_map
-from fdacore.errors import CurveError, InputError
+from fdacore.errors import CurveError, InputError, listed
 from fdacore.reading.curves import (
     as_curves,
     axis_name,
@@ -35,6 +36,7 @@ from fdacore.results.columns import columns_of
 from fdacore.results.dataset import per_curve, per_model
 from fdacore.results.findings import findings_of
 from fdacore.results.scan import scan_in_memory
+from fdacore.settings.guide import Guide
 from fdacore.settings.options import make_settings, options_of
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Settings
@@ -83,14 +85,17 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.options = options
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """`y` is ignored."""
+    def fit(self, X: Any, y: Any = None, *, guide: Any = None) -> Self:
+        """`y` is ignored. `guide` gives the known classes of a few curves: the name of a column,
+        or a sequence with None, NaN or "" for each unknown one."""
         settings, curves = self._settings(), self._curves(X, fitting=True)
         whole = _batch(curves)
-        sample = whole.take(sample_rows(sort_keys(whole.data), whole.data["signal"][0].size))
+        known = _guide(curves, settings.reading.guide if guide is None else guide)
+        rows = sample_rows(sort_keys(whole.data), whole.data["signal"][0].size)
+        sample = whole.take(np.append(rows, np.setdiff1d(known.rows, rows)) if known else rows)
         with _naming_curves(curves):
-            choice = choose(sample, settings.recipe())
-            self.sample_ = train(sample, choice.recipe)
+            choice = choose(sample, settings.recipe(), known)
+            self.sample_ = train(sample, choice.recipe, choice.guidance)
         model = Model(settings, choice, self.sample_.steps, _how_read(X, settings))
         self._adopt(model)
         if len(sample) == len(whole):
@@ -241,6 +246,23 @@ def _batch(curves: xr.Dataset) -> Batch:
     if not curves.sizes["curve"]:
         raise InputError("There are no curves.")
     return Batch(bare_signal(curves).assign_coords(curve=np.arange(curves.sizes["curve"])))
+
+
+def _guide(curves: xr.Dataset, given: Any) -> Guide | None:
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        if len(given) != curves.sizes["curve"]:
+            raise InputError(
+                f"The guide has {len(given):,} entries for {curves.sizes['curve']:,} curves. Give"
+                " one for each curve, with None where its class is unknown."
+            )
+        return guide_of(given)
+    columns = [str(name) for name in curves.coords if curves[name].dims == ("curve",)]
+    if given not in columns:
+        known = listed([name for name in columns if name != "curve"]) or "none"
+        raise InputError(f"The curves have no column {given!r}; their columns are: {known}.")
+    return guide_of(curves[given].to_numpy().tolist(), given)
 
 
 def _how_read(data: Any, settings: Settings) -> Reading:

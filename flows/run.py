@@ -14,7 +14,7 @@ from fdacore.tasks.inputs import Inputs, subject_of
 from fdacore.tasks.publishing import check_out, publish
 from fdacore.tasks.report import Reported, report
 from fdacore.tasks.results import evaluate
-from fdacore.tasks.steps import Previous, choose, renumber, run_stage
+from fdacore.tasks.steps import Previous, choose, guide, renumber, run_stage
 from fdacore.tasks.summaries import summary
 from fdacore.tasks.workers import dask_workers
 
@@ -40,10 +40,12 @@ def train(
     log: StepLog, curves: Ingested, settings: Settings, previous: Previous | None = None
 ) -> Reported:
     with naming_curves(curves):
-        choice = log.run(choose, curves.signal, settings.recipe()).choice
+        column = settings.reading.guide
+        known = None if column is None else log.run(guide, curves.columns, column)
+        choice = log.run(choose, curves.signal, settings.recipe(), known).choice
         files = {"signal": curves.signal}
         for name in STAGES:
-            files[name] = run_stage(log, name, files, choice.recipe)
+            files[name] = run_stage(log, name, files, choice.recipe, choice.guidance)
             if previous and name == "cluster":
                 files[name] = log.run(renumber, list(files.values()), previous)
         steps = [files[name] for name in STAGES]

@@ -6,9 +6,8 @@ from typing import Any
 
 from fdacore.settings.base import Section
 from fdacore.settings.choice import Choice
-from fdacore.settings.tree import (
-    Recipe,
-)
+from fdacore.settings.guide import Guidance, Guide
+from fdacore.settings.tree import Recipe
 from fdacore.steps.order import STAGES
 from fdacore.tasks.caching import StepLog, step_task
 from fdacore.tasks.store import Handle, StoredFile, storing
@@ -28,15 +27,32 @@ class Previous(Handle):
     """The lowest number that no earlier model has given to a cluster."""
 
 
+class Known(Handle):
+    guide: Guide
+
+
 @step_task
-def choose(signal: StoredFile, asked: Recipe) -> Chosen:
+def guide(columns: StoredFile, column: str) -> Known:
+    """The known classes alone, so that a change in another column leaves the fits cached."""
+    from fdacore.choosing.guided import guide_of
+    from fdacore.settings.reading import Reading
+    from fdacore.storage.curve_file import CurveFile
+    from fdacore.tasks.resultfiles import known_columns
+
+    return Known(
+        guide=guide_of(known_columns(CurveFile(columns.path), Reading(label=column))[0], column)
+    )
+
+
+@step_task
+def choose(signal: StoredFile, asked: Recipe, known: Known | None = None) -> Chosen:
     import xarray as xr
 
     from fdacore.choosing.rule import choose
     from fdacore.storage.curve_file import CurveFileWriter
     from fdacore.tasks.stepfiles import StepFiles
 
-    choice = choose(StepFiles([signal]).sample(), asked)
+    choice = choose(StepFiles([signal]).sample(), asked, known.guide if known else None)
     with storing() as new, CurveFileWriter(new.path) as writer:
         writer.append(xr.Dataset(attrs={"choice": choice.model_dump_json()}))
     return Chosen(file=new.file, choice=choice)
@@ -51,12 +67,18 @@ def fit_and_apply(name: str, inputs: list[StoredFile], part: Section) -> StoredF
 
 
 def run_stage(
-    log: StepLog, name: str, files: Mapping[str, StoredFile], recipe: Recipe
+    log: StepLog,
+    name: str,
+    files: Mapping[str, StoredFile],
+    recipe: Recipe,
+    guidance: Guidance | None = None,
 ) -> StoredFile:
     """One step as a task of its own name. `files` holds the signal and the earlier steps."""
     stage = STAGES[name]
     inputs = [files[earlier] for earlier in stage.reads]
-    return log.run(fit_and_apply.with_options(name=name), name, inputs, stage.part(recipe))
+    return log.run(
+        fit_and_apply.with_options(name=name), name, inputs, stage.settings(recipe, guidance)
+    )
 
 
 @step_task

@@ -1,26 +1,26 @@
 """Settle what the user left at auto. docs/choice.md gives the rule in words."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import entr, softmax
 
+from fdacore.choosing.guided import choose_guided
 from fdacore.choosing.score import chance_score, whitened
-from fdacore.choosing.trials import PLAIN_VIEWS, Bench, Trial, best_first
+from fdacore.choosing.trials import PLAIN_VIEWS, Bench, Trial, bench_for, best_first, prepared
 from fdacore.choosing.verdict import intrinsic_dimension, is_skewed
 from fdacore.choosing.visits import choose_for_visits, is_for_visits
 from fdacore.compute.arrays import Ints
 from fdacore.compute.threads import one_blas_thread, thread_map
 from fdacore.diagnostics.scores import label_scores
 from fdacore.diagnostics.stability import best_overlaps
+from fdacore.errors import InputError
 from fdacore.reading.curves import axis_values
 from fdacore.settings.choice import Candidate, Choice, Verdict
-from fdacore.settings.entry import CHOICE_ROWS
-from fdacore.settings.tree import Recipe, SmoothPart
+from fdacore.settings.guide import Guide
+from fdacore.settings.tree import Recipe
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import CholeskyStep, fit_cholesky, learning_curves
-from fdacore.steps.smooth import fit_smooth, locating_rows
+from fdacore.steps.cholesky import CholeskyStep
+from fdacore.steps.smooth import locating_rows
 
 _SEGMENTS = range(3, 7)
 # Curves that vary in fewer ways than this score better the thinner they are sliced.
@@ -34,7 +34,7 @@ _SCORE_NOISE = 0.05
 _SHOWN, _RIVALS = 3, 20
 
 
-def choose(sample: Batch, asked: Recipe) -> Choice:
+def choose(sample: Batch, asked: Recipe, guide: Guide | None = None) -> Choice:
     """`sample` holds the signal alone, in draw order.
 
     The smoothing depends on neither view, method nor k, so changing those leaves it cached.
@@ -43,24 +43,18 @@ def choose(sample: Batch, asked: Recipe) -> Choice:
         signal = sample.data["signal"].to_numpy()
         smoothing = resolve(axis_values(sample.data), signal, asked.smoothing)
     asked = asked.model_copy(update={"smoothing": smoothing})
-    if is_for_visits(sample, asked):
-        return choose_for_visits(sample, asked)
-    if asked.k == 1:
-        return Choice(recipe=_fallback(asked), n_curves=len(sample), verdict="none")
+    if guide is None:
+        if asked.method == "guided":
+            raise InputError("--method guided needs known classes: name their column with --guide.")
+        if is_for_visits(sample, asked):
+            return choose_for_visits(sample, asked)
+        if asked.k == 1:
+            return Choice(recipe=_fallback(asked), n_curves=len(sample), verdict="none")
+    sample = prepared(sample, asked)
     with one_blas_thread():  # Factorisations round differently on more threads.
-        return _decide(*bench_for(sample, asked))
-
-
-def bench_for(sample: Batch, asked: Recipe) -> tuple[Bench, bool]:
-    """The curves that the steps will see first, and whether rare groups were put among them."""
-    part = SmoothPart(smoothing=asked.smoothing, keep_values=True)
-    sample = sample.then(fit_smooth(sample, part))
-    sample = sample.then(fit_cholesky(sample, asked.for_cholesky()))
-    at_least = 0 if asked.k == "auto" else 3 * asked.k
-    curves = learning_curves(sample, at_least).take(slice(CHOICE_ROWS))
-    # Without the Cholesky step, which would put them in order a second time.
-    bench = Bench(replace(curves, steps={"smooth": curves.steps["smooth"]}), asked)
-    return bench, len(sample.step(CholeskyStep).rare) > 0
+        if guide is not None:
+            return choose_guided(sample, asked, guide)
+        return _decide(bench_for(sample, asked), len(sample.step(CholeskyStep).rare) > 0)
 
 
 def _decide(bench: Bench, has_rare_groups: bool) -> Choice:

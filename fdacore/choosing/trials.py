@@ -15,12 +15,14 @@ from fdacore.errors import InputError
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import Graph, build_graph
-from fdacore.settings.entry import LEARNING_ROWS
+from fdacore.settings.entry import CHOICE_ROWS, LEARNING_ROWS
 from fdacore.settings.methods import METHODS
-from fdacore.settings.tree import Recipe
+from fdacore.settings.tree import Recipe, SmoothPart
 from fdacore.settings.views import INDEX_VIEWS
 from fdacore.steps.base import Batch
+from fdacore.steps.cholesky import fit_cholesky, learning_curves
 from fdacore.steps.order import STAGES
+from fdacore.steps.smooth import fit_smooth
 from fdacore.steps.view import view_features
 
 # The plainest comes first, since the first wins a tie.
@@ -136,3 +138,21 @@ class Bench:
         steps = np.diff(np.append(graph.eigenvalues, 1.0))[1:most]
         widest = [int(steps.argmax()) + 2] if len(steps) else []
         return sorted({k for k in (*_LADDER, *widest) if k <= most})
+
+
+def prepared(sample: Batch, asked: Recipe) -> Batch:
+    """The signal with all that any view reads. `asked` has its smoothing settled."""
+    sample = sample.then(
+        fit_smooth(sample, SmoothPart(smoothing=asked.smoothing, keep_values=True))
+    )
+    return sample.then(fit_cholesky(sample, asked.for_cholesky()))
+
+
+def bench_for(sample: Batch, asked: Recipe, first_rows: Ints | None = None) -> Bench:
+    """On the curves that the steps will see first, after any given rows of the input."""
+    rows = learning_curves(sample, 0 if asked.k == "auto" else 3 * asked.k).data["curve"].to_numpy()
+    if first_rows is not None:
+        rows = np.concatenate([first_rows, rows[~np.isin(rows, first_rows)]])
+    # Without the Cholesky step, which would put them in order a second time.
+    curves = Batch(sample.data.sel(curve=rows[:CHOICE_ROWS]), {"smooth": sample.steps["smooth"]})
+    return Bench(curves, asked)

@@ -61,8 +61,10 @@ class Deviations(State, tag="deviations"):
     """How far a curve is judged by the deviations around it, and not by those of all."""
     one_sided: float = 0.9
 
-    def judge(self, channels: Sequence[Smoothed], raw: Floats, clusters: Ints) -> Strayed:
-        residuals, mean = self.residuals(_blurred(channels, self.to_cells), raw, clusters)
+    def judge(
+        self, channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats
+    ) -> Strayed:
+        residuals, mean = self.residuals(_blurred(channels, self.to_cells), raw, clusters, spans)
         excess = (self.relative_sizes(residuals, mean) - self.centres) / self.limits
         rows, channel = np.arange(len(raw)), excess.argmax(axis=1)
         worst = residuals[rows, channel]
@@ -71,14 +73,23 @@ class Deviations(State, tag="deviations"):
         place = self.places[channel, cell]
         return Strayed(excess[rows, channel], channel, place, worst[rows, cell], is_level)
 
-    def residuals(self, cells: Floats, raw: Floats, clusters: Ints) -> tuple[Floats, csr_array]:
-        """From the neighbours' mean, and the matrix that takes that mean."""
+    def residuals(
+        self, cells: Floats, raw: Floats, clusters: Ints, spans: Floats
+    ) -> tuple[Floats, csr_array]:
+        """From the neighbours' mean, and the matrix that takes that mean.
+
+        They count only within `spans`, each curve's first and last place with a value.
+        """
         found = self.stored.search(raw, int(self.n_neighbours.max()))[0]
         counts = np.minimum(self.n_neighbours[clusters], found.shape[1])[:, None]
         weights = (np.arange(found.shape[1]) < counts) / counts
         starts = np.arange(len(found) + 1) * found.shape[1]
         mean = csr_array((weights.ravel(), found.ravel(), starts), (len(found), len(self.cells)))
-        return cells - (mean @ self.cells.reshape(len(self.cells), -1)).reshape(cells.shape), mean
+        residuals = cells - (mean @ self.cells.reshape(len(self.cells), -1)).reshape(cells.shape)
+        slack = np.diff(self.places).min()
+        first, last = spans.T[:, :, None, None]
+        residuals *= (first - slack <= self.places) & (self.places <= last + slack)
+        return residuals, mean
 
     def log_sizes(self, residuals: Floats) -> Floats:
         return np.asarray(np.log(abs(residuals).max(axis=2) + self.floors))
@@ -87,7 +98,9 @@ class Deviations(State, tag="deviations"):
         return np.asarray(self.log_sizes(residuals) - self.local_share * (mean @ self.sizes))
 
 
-def fit_deviations(channels: Sequence[Smoothed], raw: Floats, clusters: Ints) -> Deviations:
+def fit_deviations(
+    channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats
+) -> Deviations:
     """Limits from medians, which a few bad curves cannot raise. Rows are in draw order."""
     to_cells = tuple(
         gaussian_filter1d(cell_matrix(curves), _BLUR, mode="nearest")[:, ::_STRIDE].copy()
@@ -107,7 +120,7 @@ def fit_deviations(channels: Sequence[Smoothed], raw: Floats, clusters: Ints) ->
         rule = Deviations(
             to_cells, places, stored, cells[ordinary], unset, counts, floors, unset, unset
         )
-        residuals, mean = rule.residuals(cells, raw, clusters)
+        residuals, mean = rule.residuals(cells, raw, clusters, spans[rows])
         rule = replace(rule, sizes=rule.log_sizes(residuals[ordinary]))
         sizes = rule.relative_sizes(residuals, mean)
         centres = np.median(sizes, axis=0)

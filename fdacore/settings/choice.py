@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from fdacore.settings.base import Section
+from fdacore.settings.guide import Guidance
 from fdacore.settings.tree import Recipe
 
 Verdict = Literal["groups", "segments", "none"]
@@ -33,3 +34,4 @@ class Choice(Section):
     """Higher is better; empty where k was given."""
     alternative: Candidate | None = None
     """A different grouping of the same curves that is also well supported."""
+    guidance: Guidance | None = None

@@ -101,6 +101,11 @@ METHODS: dict[str, MethodEntry] = {
         has_posterior=True,
         fits_step=True,
     ),
+    "guided": MethodEntry(
+        "spreading the known classes to the curves that are like them",
+        "fdacore.steps.guided:fit_guided",
+        fits_step=True,
+    ),
     "test-based-random": _test_based("random", "random curves"),
     "test-based-kmeans": _test_based("kmeans", "k-means"),
     "test-based-ward": _test_based("ward", "Ward's method"),

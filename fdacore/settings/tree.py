@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from fdacore.settings.base import Auto, Section
+from fdacore.settings.guide import Guidance
 from fdacore.settings.methods import METHODS
 from fdacore.settings.reading import Reading
 from fdacore.settings.smoothing import Smoothing
@@ -54,6 +55,7 @@ class ClusterPart(Section):
     tuning: Tuning
     map: MapSettings
     """For the methods that group a map's units."""
+    guidance: Guidance | None = None
 
 
 class Recipe(Section):

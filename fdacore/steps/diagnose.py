@@ -51,7 +51,7 @@ class DiagnoseStep(Step, tag="diagnose-step"):
         )
         shape, magnitude, reasons = fenced_shape.any(axis=1), fenced_magnitude.any(axis=1), {}
         if self.deviations is not None:
-            strayed = self.deviations.judge(smoothed(batch), raw, clusters)
+            strayed = self.deviations.judge(smoothed(batch), raw, clusters, _spans(batch))
             is_outlier = strayed.excess > 1
             shape, magnitude = is_outlier & ~strayed.is_level, is_outlier & strayed.is_level
             reasons = _reasons(strayed, fitted & (is_outlier | (novelty > 1)))
@@ -72,9 +72,9 @@ class DiagnoseStep(Step, tag="diagnose-step"):
 def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:
     usable = fitted_curves(sample)
     clusters, raw = _own_clusters(usable), usable.data["cholesky"].to_numpy()
-    deviations = fit_deviations(smoothed(usable), raw, clusters)
+    deviations = fit_deviations(smoothed(usable), raw, clusters, _spans(usable))
     # Novelty is measured without the plain outliers, which would raise its limit.
-    excess = deviations.judge(smoothed(usable), raw, clusters).excess
+    excess = deviations.judge(smoothed(usable), raw, clusters, _spans(usable)).excess
     clean = keeping_clusters(excess < _PLAIN_OUTLIER, clusters)
     channels = zip(usable.step(SmoothStep).smoothers, _coefficients(usable), strict=True)
     return DiagnoseStep(
@@ -103,6 +103,10 @@ def _stability(sample: Batch, part: ClusterPart) -> Floats:
         return step.refit(curves.take(rows), part).assign(curves)[0]
 
     return stability(_own_clusters(sample), len(step.numbers), refit)
+
+
+def _spans(batch: Batch) -> Floats:
+    return np.column_stack([batch.data[end].to_numpy() for end in ("first_visit", "last_visit")])
 
 
 def _own_clusters(batch: Batch) -> Ints:

@@ -14,6 +14,7 @@ import xarray as xr
 from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError
 from fdacore.settings.choice import Choice
+from fdacore.settings.guide import Guidance
 from fdacore.settings.methods import METHODS
 from fdacore.settings.reading import Reading
 from fdacore.settings.tree import Recipe, Settings
@@ -32,10 +33,10 @@ from fdacore.storage.versions import check_format, format_stamp
 _TEXTS = ("asked", "choice", "reading")
 
 
-def train(sample: Batch, recipe: Recipe) -> Batch:
+def train(sample: Batch, recipe: Recipe, guidance: Guidance | None = None) -> Batch:
     """The sample with every step fitted to it and applied."""
     for stage in STAGES.values():
-        sample = sample.then(stage.fit(sample, stage.part(recipe)))
+        sample = sample.then(stage.fit(sample, stage.settings(recipe, guidance)))
     return sample
 
 

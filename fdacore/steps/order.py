@@ -5,7 +5,8 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fdacore.settings.base import Section
-from fdacore.settings.tree import Recipe
+from fdacore.settings.guide import Guidance
+from fdacore.settings.tree import ClusterPart, Recipe
 
 if TYPE_CHECKING:
     from fdacore.steps.base import Batch, Step
@@ -20,6 +21,12 @@ class Stage(NamedTuple):
     """Its own settings."""
     reads: tuple[str, ...]
     """The earlier steps whose variables it needs, or `signal`."""
+
+    def settings(self, recipe: Recipe, guidance: Guidance | None = None) -> Section:
+        part = self.part(recipe)
+        if isinstance(part, ClusterPart):
+            return part.model_copy(update={"guidance": guidance})
+        return part
 
     def fit(self, sample: "Batch", part: Section, **options: Any) -> "Step":
         step: Step = resolve_name(self.code)(sample, part, **options)

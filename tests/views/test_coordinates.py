@@ -97,4 +97,6 @@ def test_a_view_that_learns_does_so_from_the_curves(name):
     assert features.any()
     flat = CurveView(name).fit(values).transform([np.zeros(40), np.full(40, 1e9 / 3)])
     assert np.isfinite(flat).all()
-    np.testing.assert_allclose(features, model.result_["coordinates"], atol=1e-6)
+    np.testing.assert_allclose(
+        features, model.result_["coordinates"], atol=1e-4
+    )  # Some are float32.

@@ -1,0 +1,94 @@
+"""Fit and cross-validate the choice's weights: `python -m benchmarks.weights FOLDER...`.
+
+Each fold's sets are clustered by the whole rule, under weights that were fitted without them.
+"""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import softmax
+from sklearn.metrics import adjusted_rand_score as ari
+
+from benchmarks.accuracy import read_set, set_files, set_name
+from fdacore import CurveClusterer
+from fdacore.choosing import score
+from fdacore.choosing.trials import Bench
+from fdacore.compute.arrays import Floats, Ints
+
+FOLDS = 7
+# Sets whose names start alike here share their source, and so a fold.
+FAMILIES = ("pig", "dodger", "mco", "face")
+_RIDGE = 1e-4
+
+
+class Contest(NamedTuple):
+    """The candidates for one sample."""
+
+    terms: Floats
+    ari: Floats
+
+
+def contest(curves: pd.DataFrame, classes: Ints, k: int | str) -> Contest:
+    benches: list[Bench] = []
+    start = Bench.__init__
+
+    def record(bench: Bench, *arguments: object) -> None:
+        start(bench, *arguments)
+        benches.append(bench)
+
+    with patch.object(Bench, "__init__", record):
+        CurveClusterer(k).fit(curves)
+    (bench,) = benches
+    known = classes[bench.curves.data["curve"].to_numpy()]
+    terms = np.array([bench.judges.terms(cut.clusters) for cut in bench.cuts])
+    return Contest(terms, np.array([ari(known, cut.clusters) for cut in bench.cuts]))
+
+
+def fit_weights(contests: list[Contest]) -> score.Terms:
+    """Maximises the ARI to expect of a softmax choice. Separation has the weight 1."""
+    spreads = np.vstack([own.terms - own.terms.mean(axis=0) for own in contests]).std(axis=0)
+
+    def loss(weights: Floats) -> float:
+        expected = [softmax(own.terms @ (weights / spreads)) @ own.ari for own in contests]
+        return float(_RIDGE * weights @ weights - np.mean(expected))
+
+    weights = score.Terms(*minimize(loss, np.zeros(len(spreads))).x / spreads)
+    return score.Terms(*np.divide(weights, weights.separation).round(2).tolist())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.weights", description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    sets = {set_name(file): read_set(file) for file in set_files(parser.parse_args().folders)}
+    family = {name: next(filter(name.startswith, FAMILIES), name) for name in sets}
+    fold = {name: sorted(set(family.values())).index(family[name]) % FOLDS for name in sets}
+    ks = {
+        name: {"k given": int(classes.max()) + 1, "k chosen": "auto"}
+        for name, (_, classes) in sets.items()
+    }
+    contests = {name: [contest(*sets[name], k) for k in ks[name].values()] for name in sets}
+    print("fitted to all:", fit_weights([own for pair in contests.values() for own in pair]))
+    scores = {}
+    for held_out in range(FOLDS):
+        weights = fit_weights(
+            [own for name in sets if fold[name] != held_out for own in contests[name]]
+        )
+        for name in (name for name in sets if fold[name] == held_out):
+            curves, classes = sets[name]
+            with patch.object(score, "WEIGHTS", weights):
+                scores[name] = {
+                    title: ari(classes, CurveClusterer(k).fit(curves).labels_)
+                    for title, k in ks[name].items()
+                }
+    table = pd.DataFrame(scores).T.sort_index()
+    table.loc["mean"] = table.mean()
+    print(table.round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
