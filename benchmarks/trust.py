@@ -94,7 +94,7 @@ def flags(files: list[Path]) -> Iterator[Row]:
 
 
 def guided(files: list[Path]) -> Iterator[Row]:
-    """ARI on the other curves with 3 and 5 known curves a class, and time over an unguided fit's."""
+    """ARI on the other curves with 3 and 5 known a class, and time over an unguided fit's."""
     for seed, file in enumerate(files):
         curves, classes = read_set(file)
         shuffled = pd.Series(classes).sample(frac=1, random_state=seed)

@@ -17,7 +17,9 @@ _LEVEL = 0.002
 _MOST_AXES, _ROWS_AN_AXIS = 10, 12
 # A boundary that few links cross, beside a cut through either cluster, is a gap. One that many
 # cross is no boundary in that view at all.
-_FEW_LINKS, _MANY_LINKS = 0.3, 2.5
+_FEW_LINKS, _MANY_LINKS = 0.2, 2.5
+# Of the largest variance. With all axes whitened, a discriminant can make a step of any bend.
+_RIDGE = 0.05
 
 
 def has_gaps(clusters: Ints, own: Floats, raw: Floats) -> bool:
@@ -58,9 +60,9 @@ def _is_parted(side: Bools, own: Floats, raw: Floats) -> bool:
     if _crossing_ratio(side, own) < _FEW_LINKS:
         return True
     if _crossing_ratio(side, raw) > _MANY_LINKS:
-        return _has_dip(side, own)
+        return _has_dip(_discriminant(side, own))
     near = _facing(side, raw) | _facing(~side, raw)
-    return _has_dip(side[near], raw[near])
+    return _has_dip(_discriminant(side[near], raw[near], _RIDGE))
 
 
 def _facing(side: Bools, points: Floats) -> Bools:
@@ -84,15 +86,18 @@ def _crossing_ratio(side: Bools, points: Floats) -> float:
     return crossing(side, np.ones_like(side)) / inner
 
 
-def _has_dip(side: Bools, points: Floats) -> bool:
-    """Hartigan's dip test along the discriminant axis of the two sides."""
-    if len(points) < 4:
-        return False
-    leading = principal_components(
-        points, int(np.clip(len(points) // _ROWS_AN_AXIS, 1, _MOST_AXES))
-    )
-    white = leading.scores(points) / leading.deviations.clip(min=1e-300)
-    return bool(diptest(white @ (white.T @ (side - side.mean())))[1] < _LEVEL)
+def _discriminant(side: Bools, points: Floats, ridge: float = 0) -> Floats:
+    """Each point's place on Fisher's discriminant axis, in as many components as rows support."""
+    count = int(np.clip(len(points) // _ROWS_AN_AXIS, 1, _MOST_AXES))
+    leading = principal_components(points, count)
+    variances = leading.deviations**2
+    white = leading.scores(points) / np.sqrt(variances + ridge * variances[0]).clip(min=1e-300)
+    return np.asarray(white @ (white.T @ (side - side.mean())))
+
+
+def _has_dip(places: Floats) -> bool:
+    """Hartigan's dip test."""
+    return len(places) > 3 and bool(diptest(places)[1] < _LEVEL)
 
 
 def is_skewed(white: Floats) -> bool:

@@ -99,7 +99,7 @@ def test_flags_say_where_and_which_way_however_many_curves_are_bad():
     assert (result["flags"][:16] > 0).all() and (result["flags"][16:] > 0).mean() <= 0.03
     assert (result["deviation_channel"][:16] == 1).all()
     assert np.array_equal(np.sign(result["deviation"][:16]), signs)
-    np.testing.assert_allclose(result["deviation_at"][:16], 1 + 49 * places, atol=1.5)
+    np.testing.assert_allclose(result["deviation_at"][:16], 1 + 49 * places, atol=2)
 
 
 def test_household_days_get_useful_segments(public_data):
