@@ -90,9 +90,10 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         or a sequence with None, NaN or "" for each unknown one."""
         settings, curves = self._settings(), self._curves(X, fitting=True)
         whole = _batch(curves)
-        known = _guide(curves, getattr(settings.reading, "guide", None) if guide is None else guide)
-        rows = sample_rows(sort_keys(whole.data), whole.data["signal"][0].size)
-        sample = whole.take(np.append(rows, np.setdiff1d(known.rows, rows)) if known else rows)
+        known = _guide(curves, settings.reading.guide if guide is None else guide)
+        guided = np.isin(np.arange(len(whole)), known.rows) if known else None
+        width = whole.data["signal"][0].size
+        sample = whole.take(sample_rows(sort_keys(whole.data), width, guided))
         with _naming_curves(curves):
             choice = choose(sample, settings.recipe(), known)
             self.sample_ = train(sample, choice.recipe, choice.guidance)

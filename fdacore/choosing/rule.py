@@ -24,7 +24,7 @@ from fdacore.steps.smooth import locating_rows
 
 _SEGMENTS = range(3, 7)
 # Curves that vary in fewer ways than this score better the thinner they are sliced.
-_FEW_DIMENSIONS = 4
+_FEW_DIMENSIONS = 3.5
 # Two groupings are much the same from this adjusted Rand index, and this overlap of each cluster.
 _SAME, _SAME_CLUSTER = 0.9, 0.6
 # A different grouping has an uncertainty coefficient for the chosen one below this.

@@ -35,9 +35,16 @@ def has_gaps(clusters: Ints, own: Floats, raw: Floats) -> bool:
 
 
 def intrinsic_dimension(points: Floats) -> float:
-    """The maximum-likelihood estimate of Levina and Bickel (2004), pooled over distinct points."""
-    squared = nearest_few(points, points, _NEIGHBOURS + 1)[1][:, 1:].clip(min=1e-300)
-    return float(2 / np.log(squared[:, -1:] / squared[:, :-1]).mean())
+    """Of distinct points, from how fast the distance to a neighbour grows with its rank.
+
+    It looks at an eighth of the points, since the nearest few show only noise or replicates.
+    """
+    far = min(int(np.clip(len(points) // 8, _NEIGHBOURS, 100)), len(points) - 1)
+    if (near := far // 3) < 1:
+        return 0.0
+    squared = nearest_few(points, points, far + 1)[1]
+    growth = np.log(squared[:, far] / squared[:, near]).mean() / 2
+    return float(np.log(far / near) / max(growth, 1e-9))
 
 
 def _neighbouring(clusters: Ints, own: Floats) -> list[tuple[int, int]]:
@@ -75,7 +82,7 @@ def _facing(side: Bools, points: Floats) -> Bools:
 
 def _crossing_ratio(side: Bools, points: Floats) -> float:
     """Neighbour links across the boundary, over those across the middle of either cluster."""
-    count = int(np.clip(min(side.sum(), (~side).sum()) // 2, 2, _NEIGHBOURS))
+    count = int(np.clip(min(side.sum(), (~side).sum()) - 1, 2, _NEIGHBOURS))
     neighbours = nearest_few(points, points, count + 1)[0][:, 1:]
 
     def crossing(part: Bools, within: Bools) -> float:

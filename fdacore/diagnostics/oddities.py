@@ -17,6 +17,8 @@ _WILD, _REMOTE = 4, 3
 _MOST_REPLICATES, _LEAST_SPECIMENS = 4, 20
 # Replicates are this many times closer to each other than to the next curve.
 _REPLICATE_GAP = 2.5
+# The least shares of the curves that are in sets of the commonest size, and in any set.
+_USUAL_SETS, _REPLICATED = 0.2, 0.85
 _REPLICATE_ROWS = 6 * CHOICE_ROWS
 
 
@@ -44,11 +46,13 @@ def replicates(coordinates: Floats) -> Bools:
     found, squared = nearest_few(scores, scores, _MOST_REPLICATES + 1)
     # Column j is the step from a curve's last replicate to the next curve, in a set of j + 2.
     apart = squared[:, 2:] > _REPLICATE_GAP**2 * squared[:, 1:-1] + 1e-18 * scores.var()
-    if apart.any(axis=1).mean() < 0.85 or apart.mean(axis=0).max() < 0.6:
-        return later
     last = apart.mean(axis=0).argmax() + 1
-    close = np.sqrt(np.median(squared[:, last]) * np.median(squared[:, last + 1]))
-    in_set = apart[:, last - 1, None] & (np.arange(squared.shape[1]) <= last)
+    if (usual := apart[:, last - 1]).mean() < _USUAL_SETS:
+        return later
+    close = np.sqrt(np.median(squared[usual, last]) * np.median(squared[usual, last + 1]))
+    if np.mean(squared[:, 1] <= close) < _REPLICATED:
+        return later
+    in_set = usual[:, None] & (np.arange(squared.shape[1]) <= last)
     rows, places = np.nonzero(in_set | (squared <= close))
     links = coo_array((np.ones(len(rows)), (rows, found[rows, places])), (len(scores),) * 2)
     firsts = np.unique(connected_components(links, directed=False)[1], return_index=True)[1]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from fdacore.compute.arrays import Floats, Ints
@@ -50,7 +51,7 @@ class GuidedClusters(ClusterStep, tag="guided-step"):
 def fit_guided(sample: Batch, part: ClusterPart) -> GuidedClusters:
     guidance = part.guidance
     assert guidance is not None
-    places = sample.data.indexes["curve"].get_indexer(guidance.rows)
+    places = sample.data.indexes["curve"].get_indexer(pd.Index(guidance.rows))
     present = places >= 0
     if not present.any():
         raise InputError("None of these curves has a class.")

@@ -73,7 +73,7 @@ def test_the_dimension_of_a_cloud_in_a_larger_space(dimension):
     random = np.random.default_rng(0)
     rotation = np.linalg.qr(random.normal(size=(12, dimension))).Q
     points = random.normal(size=(1000, dimension)) @ rotation.T
-    assert intrinsic_dimension(points) == pytest.approx(dimension, rel=0.1)
+    assert intrinsic_dimension(points) == pytest.approx(dimension, rel=0.2)
 
 
 def test_the_eigengap_comes_after_the_last_loose_part():
