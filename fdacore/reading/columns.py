@@ -97,6 +97,19 @@ def series_of(keys: Sequence[Column], n_rows: int) -> Ints:
     return series
 
 
+def rows_have_places(every: list[Column], placed: list[Column], time_name: str) -> None:
+    """Refuse if many rows of values would be lost for want of a time."""
+    n_rows, n_kept = (
+        np.logical_or.reduce([c.known() for c in own]).sum() for own in (every, placed)
+    )
+    if n_rows - n_kept > max(6, n_rows / 4):
+        raise InputError(
+            f"{n_rows - n_kept:,} of {n_rows:,} rows of values have no number or time in "
+            f"{time_name!r}. Name the axis column with --time. If it has a grid of rows for each "
+            "reading, the table has no one layout: export it with one reading a row."
+        )
+
+
 def timeline(
     parts: Mapping[str, Column], caption: str, decimal: str, order: str | None
 ) -> tuple[Ints, Axis]:
@@ -114,6 +127,8 @@ def timeline(
     if len(axes) == 1 and axes.keys() <= {"axis", "date"}:
         return codes, captioned(next(iter(axes.values())), caption)
     values = {role: axis.values for role, axis in axes.items()}
+    if dated := [role for role, axis in axes.items() if axis.is_calendar and role != "date"]:
+        raise InputError(f"column {parts[dated[0]].name!r} holds dates, and not a part of one.")
     if "date" in axes and axes["date"].is_calendar:
         days = values["date"]
     elif "year" in axes:

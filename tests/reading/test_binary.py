@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -114,3 +115,17 @@ def test_instruments_files(name, shape, axis, public_data):
     pytest.importorskip("brukeropus")
     signal = read(public_data / "instruments" / name)["signal"]
     assert (signal.shape, signal.dims[-1]) == (shape, axis)
+
+
+def test_copies_of_a_folders_exports_are_not_read_again(write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "backup.zip", "w") as archive:
+        for n, row in enumerate(VALUES):
+            archive.write(write(list(zip(NM, row, strict=True)), f"{n}.csv"), f"{n}.csv")
+    np.save(tmp_path / "all.npy", VALUES)
+    assert_allclose(read(tmp_path)["signal"], VALUES)
+
+
+def test_the_time_of_each_sample_is_not_the_axis(tmp_path):
+    when = ("sample", pd.date_range("2024-01-01", periods=9))
+    xr.Dataset({"a": (("sample", "x"), VALUES)}, {"time": when}).to_netcdf(tmp_path / "a.nc")
+    assert_allclose(read(tmp_path / "a.nc")["signal"], VALUES)

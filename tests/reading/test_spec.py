@@ -93,3 +93,18 @@ def test_guided_curves_are_always_in_the_sample(write, tmp_path, monkeypatch):
     curves = read(write([["known", *NM], *zip(KNOWN, *VALUES.T, strict=True)]), guide="known")
     write_curves([curves], tmp_path / "signal.nc", tmp_path / "columns.nc", "known")
     assert sorted(xr.load_dataset(tmp_path / "signal.nc", group="sample")["row"]) == [1, 4]
+
+
+def test_a_model_of_rows_reads_a_new_spectrum_in_a_column(write, summary):
+    later = summary(read(write(IN_ROWS))).for_new_files.model_dump()
+    for header in ([], [["nm", "Abs"]]):
+        path = write([*header, *zip(NM, VALUES[0], strict=True)])
+        assert_allclose(read(path, **later)["signal"], VALUES[:1])
+
+
+def test_a_spec_that_would_lose_most_rows_is_refused(write, summary):
+    spec = summary(
+        read(write([["date", "y"], *([f"{d}/01/2024", d / 2] for d in range(1, 23))]))
+    ).spec
+    with pytest.raises(InputError, match="10 of 22 rows"):
+        read(write([["date", "y"], *([f"01/{d}/2024", d / 2] for d in range(1, 23))]), spec=spec)

@@ -20,7 +20,7 @@ from fdacore.reading.extract.frame import Frame
 from fdacore.reading.extract.rows import read_rows
 from fdacore.reading.extract.tall import IN_COLUMNS, read_tall
 from fdacore.reading.files import input_files
-from fdacore.reading.formats.opening import Scratch, open_file, unpacked
+from fdacore.reading.formats.opening import Scratch, family_of, open_file, unpacked
 from fdacore.reading.formats.parquet import is_partitioned
 from fdacore.reading.formats.table import Table
 from fdacore.reading.infer import checks
@@ -63,6 +63,7 @@ class Inputs:
         else:
             update = {}
         self._opening = reading.model_copy(update=update)
+        self._skipped = Log()
         self._files = [file for path in paths for file in self._list(path, join)]
         self._last: Template | None = None
         self.spec: FileSpec | None = None
@@ -86,7 +87,7 @@ class Inputs:
     @property
     def logs(self) -> list[Log]:
         """What each file left out. They grow while the files' curves are streamed."""
-        return [file.log for file in self._files]
+        return [self._skipped, *(file.log for file in self._files)]
 
     def parts(self, among_files: bool) -> list[Input]:
         files = [file for file in self._files if file.parts]
@@ -114,16 +115,25 @@ class Inputs:
         if path.is_dir() and is_partitioned(path):
             yield _File(path, path.absolute().name, path, is_optional=False)
             return
+        with located(path):
+            families = {file: family_of(file) for file in files}
+        sizes = Counter(families.values())
+        # Beside their exports, instruments' own files and archives hold the same curves again.
+        other = "plain" if sizes["packed"] > sizes["plain"] else "packed"
         for file in files:
             name = file.name if file == path else file.relative_to(path).as_posix()
-            if not (join and file.resolve() == join.resolve()):
+            if join and file.resolve() == join.resolve():
+                continue
+            if families[file] == other:
+                self._skipped.drop(1, "file", "of another kind than most in its folder", name)
+            else:
                 with located(file):
                     members = list(unpacked(file, self._scratch))
                 for member, content in members:
                     within = f"{name}/{member}" if file != path else member
                     own = within if len(members) > 1 else re.sub(r"\.(gz|bz2|xz|zip)$", "", name)
                     found.append((file, own, content))
-        suffixes = [PurePath(name).suffix.lower() for _, name, _ in found]
+        suffixes = [re.sub(r"\d+$", "0", PurePath(name).suffix.lower()) for _, name, _ in found]
         usual = [suffix for suffix, _ in Counter(suffixes).most_common(1)]
         for one, suffix in zip(found, suffixes, strict=True):
             yield _File(*one, is_optional=suffix not in (*usual, *_ALWAYS_READ))
@@ -192,8 +202,12 @@ class Inputs:
                     parts = read_tall(frame, columns, log)
             title = names.distinct([*sheets[spec.sheet], spec.title])[-1]
             sheets[spec.sheet][title] = parts
-            for place in frame.of("unused"):
-                log.leave_unused(frame.titles[place])
+            for place, title in enumerate(frame.titles):
+                is_unlisted = place not in frame.roles and spec.layout != "rows"
+                if frame.roles.get(place) == "unused" or (
+                    is_unlisted and title != f"column {place + 1}"
+                ):
+                    log.leave_unused(title)
         for sheet, table in {one.spec.sheet: one.table for one in specified}.items():
             _count_titles(table, [one.spec for one in specified if one.spec.sheet == sheet], log)
         is_given = bool(self._given and self._given.strict)

@@ -16,6 +16,7 @@ from fdacore.reading.columns import (
     a_row_of_each,
     filled_down,
     load_columns,
+    rows_have_places,
     series_of,
     timeline,
 )
@@ -59,7 +60,10 @@ def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     if len(frame.of("axis", "date")) > 1:
         return _pairs(frame, columns, log)
     signal = frame.of("signal")
-    columns, times, axis = placed(frame, columns, frame.of(*TIME_ROLES), signal, log)
+    every, timed = [columns[place] for place in signal], frame.of(*TIME_ROLES)
+    columns, times, axis = placed(frame, columns, timed, signal, log)
+    if len(times) < len(every[0].data):
+        rows_have_places(every, [columns[place] for place in signal], frame.titles[timed[0]])
     if spec.layout == "long" or frame.of("id", "channel"):
         for place in frame.of("channel"):  # Not the words of a footer.
             codes, used = pd.factorize(columns[place].coded[0])

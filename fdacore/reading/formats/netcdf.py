@@ -184,7 +184,9 @@ def _axis_of(file: _File, chosen: list[str], reading: Reading) -> tuple[str, str
     stations = {d for v in file.variables.values() if "cf_role" in v.attrs for d in v.dims}
     options: list[tuple[tuple[int, ...], str, str | None]] = []
     for place, dim in enumerate(signal.dims):
-        is_free = sizes[dim] > 1 and dim != "channel" and dim not in stations
+        is_free = (
+            sizes[dim] > 1 and dim != "channel" and dim not in stations and dim not in names.ID
+        )
         options.append(((is_free, names.axis_rank(dim), 0, place), dim, None))
         for name, variable in file.variables.items():
             is_along = variable.dims in ((dim,), signal.dims if len(sizes) == 2 else None)
@@ -195,7 +197,7 @@ def _axis_of(file: _File, chosen: list[str], reading: Reading) -> tuple[str, str
                 or variable.shape[variable.dims.index(dim)] != sizes[dim]
             ):
                 continue
-            if is_own or file.rank(name) or name == reading.time:
+            if is_own or (file.rank(name) and variable.kind in "fiu") or name == reading.time:
                 rank = max(file.rank(name), names.axis_rank(dim))
                 options.append(((is_free, rank, 1 + is_own, place), dim, name))
     if reading.time not in (None, "none"):

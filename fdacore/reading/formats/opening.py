@@ -39,6 +39,7 @@ _ARRAYS = {
     rb"MATLAB \d.\d MAT-file": ("matlab", "MATLAB"),
     rb"RD[XAB][23]\n|X\n\0\0\0": ("r_data", "R data"),
 }
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"%PDF", b"II*\0")
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
@@ -66,6 +67,17 @@ def _is_archive(path: Path) -> bool:
     """Whether a zip file is more than the wrapping of a workbook."""
     with zipfile.ZipFile(path) as archive:
         return {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+
+
+def family_of(path: Path) -> str:
+    """`packed` for an instrument's own file, an array or an archive; `plain` for other curves."""
+    start = _start(path)
+    if any(re.match(signature, start) for signature in (*_SPECTRA, *_ARRAYS)):
+        return "packed"
+    if start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path) and _is_archive(path):
+        return "packed"
+    is_r = path.suffix.lower() in (".rda", ".rdata", ".rds")
+    return "packed" if is_r else "" if start.startswith(_PICTURES) else "plain"
 
 
 def unpacked(path: Path, scratch: Scratch) -> Iterator[tuple[str, Path]]:

@@ -12,7 +12,6 @@ from fdacore.reading.columns import count_pairs
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import AxisRow
 from fdacore.reading.labels import is_monotone
-from fdacore.reading.parts import Column
 from fdacore.settings.spec import TableSpec
 
 FEW_COLUMNS = 30
@@ -130,19 +129,6 @@ def values_are_numbers(grid: Grid, spec: TableSpec) -> None:
         raise InputError(
             f"{len(lost):,} of its values are run together with letters, as in {lost[0]!r}, "
             f"{_NO_LAYOUT} To take those as missing, give --layout {spec.layout}."
-        )
-
-
-def rows_have_places(every: list[Column], placed: list[Column], time_names: list[str]) -> None:
-    """Refuse if many rows of values would be lost for want of a time."""
-    n_rows, n_kept = (
-        np.logical_or.reduce([c.known() for c in own]).sum() for own in (every, placed)
-    )
-    if n_rows - n_kept > max(6, n_rows / 4):
-        raise InputError(
-            f"{n_rows - n_kept:,} of {n_rows:,} rows of values have no number or time in "
-            f"{time_names[0]!r}. Name the axis column with --time; or else it has a grid of rows "
-            f"for each reading, {_NO_LAYOUT}"
         )
 
 

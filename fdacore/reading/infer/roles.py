@@ -8,6 +8,7 @@ from fdacore.reading import names
 from fdacore.reading.columns import TIME_ROLES
 from fdacore.reading.extract.frame import scored_places
 from fdacore.reading.infer.grid import Grid
+from fdacore.reading.infer.headers import AxisRow
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import ColumnSpec, Role, TableSpec
 
@@ -74,18 +75,23 @@ class Precedent:
     """Whether no further column may become a channel."""
 
     @classmethod
-    def of(cls, specs: Iterable[TableSpec], grid: Grid, is_final: bool) -> "Precedent":
+    def of(
+        cls, specs: Iterable[TableSpec], grid: Grid, row: AxisRow | None, is_final: bool
+    ) -> "Precedent":
         """The first of the specs whose main columns the table has."""
-        header = set(grid.text[: grid.first + 3].ravel())
+        header = set(grid.text[[*grid.headers, *([row.row] if row else [])]].ravel())
         for spec in specs:
             roles = {entry.name: entry.role for entry in spec.columns if entry.name}
             main = ("signal",) if spec.layout == "rows" else (*TIME_ROLES, "id", "channel")
             needed = {name for name, role in roles.items() if role in main}
             has_signal = spec.layout != "long" or any(roles.get(n) == "signal" for n in header)
-            if needed and needed <= header and has_signal:
+            has_axis = spec.layout != "rows" or bool(spec.axis_row) == bool(row)
+            if needed and needed <= header and has_signal and has_axis:
                 return cls(spec, roles, is_final)
             last = int((spec.columns[-1].at.strip("-").rpartition("-"))[2])
             is_bare = not (roles or spec.axis_row or spec.id_row or grid.headers)
+            # Among a few rows, a rising curve may look like a header.
+            is_bare &= not row or len(grid.rows_from(0)) < 3
             if is_bare and is_final and last == grid.width:
                 return cls(spec, roles, is_final)
         return cls()

@@ -77,14 +77,18 @@ def _spec(
     grid: Grid, reading: Reading, earlier: Sequence[TableSpec], log: Log
 ) -> tuple[TableSpec, Columns | None]:
     checks.cells_line_up(grid)
-    precedent = Precedent.of(earlier, grid, is_final=reading.spec is not None)
-    if precedent.spec and not precedent.roles and reading.header == "auto":
-        reading = reading.model_copy(update={"header": "no"})
     row = find_axis_row(grid, reading)
+    precedent = Precedent.of(earlier, grid, row, is_final=reading.spec is not None)
+    if precedent.spec and not precedent.roles and reading.header == "auto":
+        row = None
     if row is None:
         checks.records_are_alike(grid)
     column = find_axis_column(grid, row, reading)
-    if precedent.spec and reading.layout == "auto" and reading.time is None:
+    # A name such as `Wavelength` may stand before a header as well as over a column.
+    is_settled = precedent.spec and not (
+        precedent.spec.layout == "columns" and row and not (column and column.ordered)
+    )
+    if precedent.spec and is_settled and reading.layout == "auto" and reading.time is None:
         in_rows, why = precedent.spec.layout == "rows", AS_BEFORE
     else:
         in_rows, why = lies_in_rows(grid, row, column, reading)

@@ -18,6 +18,7 @@ from fdacore.reading.columns import (
     a_row_of_each,
     combine,
     load_columns,
+    rows_have_places,
     series_of,
     timeline,
 )
@@ -75,11 +76,11 @@ def tall_spec(
     keys = [body.columns[place] for place in roles.of("id") if place in body.columns]
     series = series_of(keys, len(body.times))
     _find_signal(body, series, roles, asked, is_long, precedent)
-    if not are_pairs:
-        checks.rows_have_places(
+    if timed and not are_pairs:
+        rows_have_places(
             [loaded[p] for p in roles.of("signal")],
             [body.columns[p] for p in roles.of("signal")],
-            [roles.titles[p] for p in timed],
+            roles.titles[timed[0]],
         )
     if not are_pairs and reading.id is None and timed:
         _check_repeats(body, series, roles)
@@ -201,7 +202,11 @@ def _load(grid: Grid, start: int, roles: Roles, reading: Reading, log: Log) -> C
     columns = load_columns(
         batches, roles.titles, numeric, textual, grid.decimal, reading.missing, log
     )
-    columns = {p: c for p, c in columns.items() if c.name != f"column {p + 1}" or c.known().any()}
+    columns = {
+        p: c
+        for p, c in columns.items()
+        if c.name != f"column {p + 1}" or c.known().any() or p in roles.scored or p in roles
+    }
     if not columns:
         raise InputError("it holds no values.")
     return columns
