@@ -172,6 +172,13 @@ def bundles(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         yield bundle
 
 
+def cell_text(value: Any) -> str:
+    """A column may hold numbers in one file and text in the next."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0") if value == value else ""
+    return str(value)
+
+
 def _chunk(curves: xr.Dataset) -> Chunk:
     signal = bare_signal(curves)
     axis = signal[axis_name(signal)]

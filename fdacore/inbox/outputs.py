@@ -10,6 +10,7 @@ import pandas as pd
 
 from fdacore.compute.sampling import CHUNK_CURVES
 from fdacore.inbox.batches import batch_sources
+from fdacore.inbox.kept import cell_text
 from fdacore.inbox.record import Record
 from fdacore.inbox.status import FILE_STATES, IS_NOVEL, has_many_novel, last_row
 from fdacore.inbox.versions import model_path
@@ -94,16 +95,9 @@ def _write_assignments(record: Record, path: Path) -> None:
                     title = name
                     while title in table or title in others:
                         title = f"input_{title}"
-                    others[title] = [_cell(row.get(name, "")) for row in cells]
+                    others[title] = [cell_text(row.get(name, "")) for row in cells]
             whole = pd.concat([table, pd.DataFrame(others, table.index, dtype=str)], axis=1)
             file.write(csv_bytes(whole, header=table.empty))
-
-
-def _cell(value: Any) -> str:
-    """A column may hold numbers in one file and text in the next."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0") if value == value else ""
-    return str(value)
 
 
 def _write_history(record: Record, path: Path) -> None:

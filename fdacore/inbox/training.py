@@ -13,7 +13,7 @@ import xarray as xr
 from fdacore.compute.sampling import chunk_size
 from fdacore.compute.threads import spans
 from fdacore.errors import InputError
-from fdacore.inbox.kept import Piece, bundles, kept_pieces, read_grid
+from fdacore.inbox.kept import Piece, bundles, cell_text, kept_pieces, read_grid
 from fdacore.inbox.members import Member
 from fdacore.inbox.record import Record
 from fdacore.reading.api import Axis, InputAxis, Log, SharedAxis
@@ -116,8 +116,8 @@ class TrainingSet:
         for content in self.contents:
             for name, cell in json.loads(self._record.one(query, content)).items():
                 kinds[name] = str if isinstance(cell, str) else kinds.get(name, float)
-        label = self._reading.label
-        return kinds | dict.fromkeys(self._reading.target, float) | ({label: str} if label else {})
+        targets, classes = self._reading.target, self._reading.classes
+        return kinds | dict.fromkeys(targets, float) | dict.fromkeys(classes, str)
 
     def _on_one_axis(self) -> Iterator[Piece]:
         """The pieces keep their own `grid`, for its names."""
@@ -208,5 +208,5 @@ def _column(rows: list[dict[str, Any]], name: str, kind: type) -> tuple[str, Any
     """It is empty for the files that lack it."""
     cells = [row.get(name, "") for row in rows]
     if kind is str:
-        return "curve", np.array([str(cell) if cell == cell else "" for cell in cells])
+        return "curve", np.array([cell_text(cell) for cell in cells])
     return "curve", np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)

@@ -45,14 +45,13 @@ def settings_with(record: Record, given: Settings | None, reset: Collection[str]
 
 
 def reading_for_new_files(record: Record) -> Reading:
-    """Once there is a model: as its own files were read, and with no need for labels or targets."""
+    """Once there is a model: as its own files were read, needing no label, guide or target."""
     reading = saved_settings(record).reading
     if not record.fact("version"):
         return reading
     learnt = record.fact("learnt") or {}
-    scored = filter(None, (reading.label, *reading.target))
-    aside = tuple(dict.fromkeys([*reading.aside, *learnt.get("aside", ()), *scored]))
-    given = reading.model_dump(exclude_defaults=True, exclude={"label", "target"})
+    aside = tuple(dict.fromkeys([*reading.aside, *learnt.get("aside", ()), *reading.known]))
+    given = reading.model_dump(exclude_defaults=True, exclude={"label", "guide", "target"})
     return Reading(**learnt | given | {"aside": aside})
 
 

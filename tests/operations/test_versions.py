@@ -147,3 +147,16 @@ def test_matching_keeps_as_many_numbers_as_any_other_would(seed):
     best = max((np.array(way)[new] == old).sum() for way in permutations(range(before + k), k))
     assert (numbers[new] == old).sum() == best
     assert len(set(numbers)) == k
+
+
+def test_a_guided_inbox_names_the_curves_of_files_with_no_guide(lab):
+    known = pd.read_csv(lab.drop("known.csv", n=40, seed=1))
+    known["label"] = known["label"].where(known.index < 6)
+    known.to_csv(lab.inbox / "known.csv", index=False)
+    assert lab.update("--guide", "label") == 0
+    file = lab.drop("new.csv", n=4, seed=2)
+    pd.read_csv(file).drop(columns="label").to_csv(file, index=False)
+    assert lab.update() == 0
+    assert lab.table()["name"].tolist() == ["g0", "g1"] * 22
+    assert lab.command("retrain") == lab.command("reprocess") == 0
+    assert lab.table()["name"].tolist() == ["g0", "g1"] * 22
