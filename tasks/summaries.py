@@ -17,8 +17,10 @@ def summary(metrics: Mapping[str, Any]) -> Iterator[str]:
         sizes = listed([f"{metrics['sizes'][own]:,}" for own in metrics["clusters"]], 20)
         yield f"{metrics['k']} clusters, of sizes {sizes}, by {method.description}."
     if guide := metrics.get("guide"):
-        yield f"Their classes: {listed(guide['names'], 20)}."
-    if not method.fits_step:
+        yield f"Their classes: {listed([name for name in guide['names'] if name], 20)}."
+        if doubtful := len(guide["doubtful"]):
+            yield f"The known class looks wrong for {counted(doubtful, 'curve')}: see the report."
+    if verdict.has_view(metrics):
         yield f"The curves were compared on {metrics['view_in_words']}."
     yield f"Recipe: {metrics['recipe']}"
     if "stability" in metrics and metrics["k"] > 1:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from fdacore.diagnostics.scores import target_rmse
-from fdacore.errors import counted
+from fdacore.errors import counted, listed
 from fdacore.results.assigned import scored_curves, targets_of
+from fdacore.results.assignments import cluster_names
 from fdacore.results.channels import Difference
 from fdacore.results.findings import Findings
 from fdacore.results.text import joined, number, numbers_apart, percent, shortened
@@ -31,7 +32,8 @@ def sizes(found: Findings) -> str:
         spread = f"{min(counts):,} to {max(counts):,}"
     origin = "Their number was chosen from the data."
     if "guide" in metrics:
-        origin = "There is one for each known class."
+        names = [f"{shortened(name, 40)} ({n})" for n, name in cluster_names(found.model).items()]
+        origin = f"They are the classes {listed(names)}."
     elif asked.k != "auto":
         origin = f"You asked for {asked.k}."
     return f"They hold {spread} curves. {origin}"
@@ -119,7 +121,7 @@ def trust(found: Findings) -> str:
     again = "when the clustering is repeated on part of the curves"
     if segments:
         how = "stay in much the same place" if min(stability.values()) >= STABLE else "shift"
-        sentence = f"The borders are a convention. They {how} {again}."
+        sentence = f"The borders {'' if 'guide' in metrics else 'are a convention, and '}{how} {again}."
     elif len(weak) == len(stability):
         sentence = f"The gaps do not settle who belongs where: each cluster changes a lot {again}."
         if metrics["verdict"] is None:

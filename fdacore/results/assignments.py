@@ -11,7 +11,7 @@ from fdacore.smoothing.smoother import PROBLEMS, Smoother
 from fdacore.steps.diagnose import FLAGS
 from fdacore.steps.model import Model
 
-_DEVIATION = ["deviation", "deviation_at", "deviation_channel", "first_visit", "last_visit"]
+_DEVIATION = ["deviation", "deviation_at", "deviation_channel"]
 _FLAG_WORDS = np.array(
     [
         " ".join(flag for bit, flag in enumerate(FLAGS) if bits >> bit & 1)
@@ -59,7 +59,7 @@ def assignments_with_columns(result: xr.Dataset, model: Model) -> pd.DataFrame:
 def cluster_names(model: Model) -> dict[int, str]:
     """The classes of a guided run, by cluster number."""
     names = model.clusters.facts().get("guide", {}).get("names", ())
-    return dict(zip(sorted(model.clusters.numbers.tolist()), names, strict=False))
+    return {number: name for number, name in enumerate(names) if name}
 
 
 def _deviations(flagged: xr.Dataset, model: Model) -> list[str]:
@@ -79,6 +79,5 @@ def _deviations(flagged: xr.Dataset, model: Model) -> list[str]:
     return [
         f"{'higher' if size > 0 else 'lower'} than similar curves{channels[index]}"
         f"{amount(size, smooth.smoothers[index])} near {abscissa.words(place)}"
-        f"{'' if first <= place <= last else ' (predicted: it has no values there)'}"
-        for size, place, index, first, last in rows
+        for size, place, index in rows
     ]

@@ -9,6 +9,7 @@ from fdacore.errors import counted
 from fdacore.results.findings import Findings
 from fdacore.results.references import METHOD_TERMS, REFERENCES, VIEW_TERMS
 from fdacore.results.text import joined, number, percent, spanned
+from fdacore.results.verdict import has_view
 from fdacore.settings.methods import METHODS
 from fdacore.settings.views import INDEX_VIEWS, describe_view
 
@@ -66,7 +67,7 @@ def _smoothing(found: Findings) -> Iterator[str]:
     basis = f"{found.model.smooth.smoothers[0].basis.size} {kind}"
     if used.transform == "log":
         yield "Values were replaced by their natural logarithms."
-    if METHODS[found.metrics["method"]].fits_step:
+    if not has_view(found.metrics):
         return
     if used.fit == "pooled":
         yield f"Curves were fitted jointly by a mixed-effects model on {basis} (Rice and Wu, 2001)."
@@ -92,7 +93,7 @@ def _clustering(found: Findings) -> Iterator[str]:
     if view in INDEX_VIEWS:
         terms = f"their epigraph and hypograph indices, as {view} (Pulido et al., 2021)"
     how = METHOD_TERMS.get(method, METHODS[method].description)
-    if METHODS[method].fits_step:
+    if not has_view(metrics):
         yield f"The model was {how}."
         how = "their posterior probabilities"
     elif metrics["k"] > 1:
@@ -105,7 +106,10 @@ def _clustering(found: Findings) -> Iterator[str]:
         return
     yield f"The curves were partitioned into {metrics['k']} clusters by {how}."
     if guide := metrics.get("guide"):
-        yield f"The known classes of {guide['n_guided']:,} curves guided the fit (semi-supervised)."
+        yield (
+            f"The known classes of {guide['n_guided']:,} curves, which entered no score, weighted"
+            " the representations by their marginal likelihood."
+        )
     else:
         yield from _choice(found)
     if (fitted := metrics["curves_used"]["method"]) < sum(metrics["sizes"]):
@@ -123,7 +127,7 @@ def _choice(found: Findings) -> Iterator[str]:
 
 
 def _criterion(found: Findings) -> str:
-    if METHODS[found.metrics["method"]].fits_step:
+    if not has_view(found.metrics):
         return "by the Bayesian information criterion (BIC)"
     return "by the variance explained" if found.model.choice.score is None else _SCORE
 
@@ -133,7 +137,7 @@ def _assessment(found: Findings) -> Iterator[str]:
     if metrics["k"] == 1:
         return
     if metrics["verdict"] in _VERDICTS:
-        yield _MIXTURE_GAP_TEST if METHODS[metrics["method"]].fits_step else _GAP_TEST
+        yield _GAP_TEST if has_view(metrics) else _MIXTURE_GAP_TEST
         yield _VERDICTS[metrics["verdict"]]
     if mixture := metrics.get("mixture"):
         yield (

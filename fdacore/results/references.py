@@ -79,6 +79,7 @@ METHOD_TERMS = {
     "spectral": "spectral clustering of the nearest-neighbour graph (von Luxburg, 2007)",
     "graph": "spectral clustering of the nearest-neighbour graph (von Luxburg, 2007)",
     "gmm": "a Gaussian mixture on the leading principal components (Fraley and Raftery, 2002)",
+    "guided": "semi-supervised Gaussian-process regression on nearest-neighbour graphs",
     "mixed-effects": "a mixture of mixed-effects spline models, fitted to the visits by maximum"
     " likelihood (James and Sugar, 2003)",
 }

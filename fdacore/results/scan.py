@@ -30,6 +30,7 @@ class Scan:
     def __init__(self, model: Model, training_rows: Ints) -> None:
         """`training_rows` are in draw order."""
         self._model, self._rows = model, training_rows
+        self._named = np.array(guide_rows(model.clusters.facts()), int)
         self._training: list[xr.Dataset] = []
         self._unusual: list[xr.Dataset] = []
         self._moments: Moments | None = None
@@ -41,7 +42,7 @@ class Scan:
         if self._moments is None:
             self._moments = Moments(np.sort(self._model.clusters.numbers), values.shape[1:])
         self._moments.add(values, chunk["cluster"].to_numpy())
-        trained = np.isin(chunk["curve"].to_numpy(), self._rows)
+        trained = np.isin(chunk["curve"].to_numpy(), np.append(self._rows, self._named))
         self._training.append(chunk if trained.all() else chunk.isel(curve=trained))
         self._unusual.append(_most_unusual(chunk))
         if len(self._unusual) > _UNUSUAL_PARTS:
@@ -49,7 +50,8 @@ class Scan:
 
     def findings(self, assigned: pd.DataFrame) -> Findings:
         assert self._moments is not None
-        model, training = self._model, joined_curves(self._training).sel(curve=self._rows)
+        model, gathered = self._model, joined_curves(self._training)
+        named, training = gathered.sel(curve=self._named), gathered.sel(curve=self._rows)
         clusters = training["cluster"].to_numpy()
         centres = find_centres(measured_signal(training, model), clusters, self._moments)
         metrics = count_curves(model, assigned) | score_assigned(assigned)
@@ -60,7 +62,7 @@ class Scan:
         early[:SHOWN_CURVES] = True
         sample = training.isel(curve=early & (clusters >= 0))
         unusual = _most_unusual(joined_curves(self._unusual))
-        others = joined_curves([unusual, training.sel(curve=np.array(guide_rows(metrics), int))])
+        others = joined_curves([unusual, named])
         others = others.drop_duplicates("curve")
         others = others.isel(curve=~np.isin(others["curve"], sample["curve"]))
         found = Findings(

@@ -27,9 +27,10 @@ def headline(metrics: Metrics) -> str:
         return (
             f"No clear groups in {curves}" if _k_was_open(metrics) else f"One cluster of {curves}"
         )
+    count = f"{k} guided" if "guide" in metrics else k
     if metrics["verdict"] == "segments":
-        return f"{k} segments of {curves}, with no clear gaps"
-    return f"{k} {'groups' if metrics['verdict'] == 'groups' else 'clusters'} in {curves}"
+        return f"{count} segments of {curves}, with no clear gaps"
+    return f"{count} {'groups' if metrics['verdict'] == 'groups' else 'clusters'} in {curves}"
 
 
 def meaning(metrics: Metrics) -> str:
@@ -37,11 +38,18 @@ def meaning(metrics: Metrics) -> str:
     if metrics["k"] == 1:
         why = "No split was well supported" if _k_was_open(metrics) else "No split was made"
         return f"{why}, so the curves form one cluster."
+    if "guide" in metrics and metrics["verdict"] == "segments":
+        return "No gap was found between the classes: their borders rest on the curves you named."
     return {
         "groups": "Gaps part the clusters: they are distinct groups, not slices of one range.",
         "segments": "No gap was found between the clusters, so read them as slices of one"
         " continuous range: useful as a summary, but no evidence of distinct kinds.",
     }.get(metrics["verdict"], "")
+
+
+def has_view(metrics: Metrics) -> bool:
+    """The mixed-effects mixture reads the visits themselves."""
+    return bool(metrics["method"] != "mixed-effects")
 
 
 def stability_word(metrics: Metrics, stability: float) -> str:

@@ -132,3 +132,17 @@ def test_a_page_names_files_from_their_folder(tmp_path):
     first, second = (str(file.relative_to(tmp_path)) for file in files)
     assert origin.hashes == {first: "1", "kept.csv": "2"}
     assert origin.read == (f"from {second}",)
+
+
+def test_a_guided_run_names_its_clusters_and_scores_only_the_other_curves(curves):
+    guide = np.full(60, None)
+    guide[[2, 4, 5, 9]], guide[[0, 3, 6]] = "<i>flat", "bump"  # Curve 9 has a bump.
+    model = fdacore.CurveClusterer(options={"label": "kind"}).fit(curves, guide=guide)
+    assert model.clusters_["name"].tolist() == ["<i>flat", "bump"]
+    assert model.assignments_["name"][[12, 13]].tolist() == ["bump", "<i>flat"]
+    text = report_words(model)
+    assert "guided by the known classes of 7 curves" in text
+    assert "Curve Given as Looks like s9 <i>flat bump" in text
+    assert "<b>lean</b> 37 · 油 · 16" in text
+    first = curves["curve"].values[model.metrics_["guide"]["to_name"][0]]
+    assert f"worth naming next: {first} " in text
