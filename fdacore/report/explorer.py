@@ -59,7 +59,7 @@ def _describe(found: Findings, places: Ints, points: int) -> dict[str, Any]:
         "cluster": listing["cluster"].tolist(),
         "unit": listing["unit"].tolist(),
         "confidence": listing["confidence"].fillna(0).tolist(),
-        "flags": listing["flags"].str.replace("_", " ").tolist(),
+        "flags": listing["flags"].str.replace(" ", ", ").str.replace("_", " ").tolist(),
         "reason": listing["reason"].tolist(),
         "marks": _marks(found, places),
         # Pairs, since an object would put columns named by numbers first.

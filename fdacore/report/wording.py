@@ -75,7 +75,7 @@ def where(found: Findings) -> list[str]:
             top, bottom = _extremes(other)
             which = f"cluster {top} is highest, and cluster {bottom} lowest"
             if "curvature" in other.means.quantity:  # A peak has the lowest curvature.
-                which = f"cluster {bottom} is the most peaked there, and cluster {top} the least"
+                which = f"cluster {bottom} is lowest, as at a peak, and cluster {top} highest"
             sentences.append(
                 f"In {other.means.quantity}, {note}, they differ most near {other.place}"
                 f" ({percent(other.peak_share)}): {which}."
@@ -121,7 +121,9 @@ def trust(found: Findings) -> str:
     again = "when the clustering is repeated on part of the curves"
     if segments:
         how = "stay in much the same place" if min(stability.values()) >= STABLE else "shift"
-        sentence = f"The borders {'' if 'guide' in metrics else 'are a convention, and '}{how} {again}."
+        sentence = (
+            f"The borders {'' if 'guide' in metrics else 'are a convention, and '}{how} {again}."
+        )
     elif len(weak) == len(stability):
         sentence = f"The gaps do not settle who belongs where: each cluster changes a lot {again}."
         if metrics["verdict"] is None:

@@ -74,7 +74,9 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
     """The evidence for a model, from its training sample."""
     sample, choice, step = fitted_curves(sample), model.choice, model.clusters
     som = sample.step(SomStep)
-    scored = sample.take(sample.data["guided"].to_numpy() == 0) if "guided" in sample.data else sample
+    scored = (
+        sample.take(sample.data["guided"].to_numpy() == 0) if "guided" in sample.data else sample
+    )
     facts = {name: fact for own in model.steps.values() for name, fact in own.facts().items()}
     return facts | {
         "silhouette": silhouette(scored.features, scored.data["cluster"].to_numpy()),

@@ -96,7 +96,7 @@ def test_curves_are_found_by_column_flag_cluster_and_unit(visit, page, model):
     tab.locator("span[data-row='1']").first.click()
     about = tab.inner_text("#explorer-about")
     assert AWKWARD in about
-    assert table["flags"][1].replace("_", " ") in about
+    assert table["flags"][1].replace(" ", ", ").replace("_", " ") in about
     assert table["reason"][1] in about
 
 
