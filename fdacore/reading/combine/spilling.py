@@ -107,7 +107,11 @@ class Spilled:
             raise InputError("it has a header, but no values below it.")
         run = [first]
         with pq.ParquetWriter(
-            self._path, first.schema, use_dictionary=False, write_statistics=["series"]
+            self._path,
+            first.schema,
+            use_dictionary=False,
+            compression="none",
+            write_statistics=["series"],
         ) as writer:
             for table in chain(tables, [None]):
                 if table is None or sum(map(len, run)) >= 2 * limits.SPILLED_ROWS:
@@ -162,7 +166,9 @@ class Spilled:
         (file,) = ds.dataset(self._path, format="parquet").get_fragments()
         file.ensure_complete_metadata()
         for low, high in pairwise([*starts.tolist(), len(self._sizes)]):
-            rows = file.to_table(filter=(ds.field("series") >= low) & (ds.field("series") < high))
+            rows = file.to_table(
+                use_threads=False, filter=(ds.field("series") >= low) & (ds.field("series") < high)
+            )
             columns = {
                 place: Column(frame.titles[place], rows[str(place)].to_numpy(), texts.get(place))
                 for place in sorted({*frame.numeric, *texts})
