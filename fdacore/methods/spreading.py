@@ -34,7 +34,7 @@ def class_kernel(graph: Graph) -> Floats:
     balanced = graph.points / np.sqrt(graph.points.std(axis=0).clip(min=1e-12))
     kernel = (1 - _LINEAR_SHARE) * _correlations(diffusion)
     kernel += _LINEAR_SHARE * _correlations(balanced @ balanced.T)
-    return np.asarray(kernel, np.float32)[np.ix_(graph.node_of, graph.node_of)]
+    return np.asarray(kernel[np.ix_(graph.node_of, graph.node_of)], np.float32)
 
 
 def log_evidence(kernel: Floats, known: Ints) -> float:

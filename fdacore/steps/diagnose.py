@@ -53,6 +53,9 @@ class DiagnoseStep(Step, tag="diagnose-step"):
         if self.deviations is not None:
             strayed = self.deviations.judge(smoothed(batch), raw, clusters, _spans(batch))
             is_outlier = strayed.excess > 1
+            if "novelty" in batch.data:  # Of the visits themselves; the curves are mere estimates.
+                novelty = batch.data["novelty"].to_numpy()
+                is_outlier = novelty > 1
             shape, magnitude = is_outlier & ~strayed.is_level, is_outlier & strayed.is_level
             reasons = _reasons(strayed, fitted & (is_outlier | (novelty > 1)))
         raised = (novelty > 1, shape, magnitude, batch.data["flat"].to_numpy())

@@ -141,3 +141,23 @@ def test_gmm_reports_the_likelihood_of_its_components():
     facts = model.metrics_["mixture"]
     assert facts["log_likelihood"] == pytest.approx(expected + 200 * np.log(0.5), abs=0.1)
     assert (facts["n_parameters"], facts["entropy"]) == (19, pytest.approx(1))
+
+
+def test_flags_follow_the_visits_and_not_their_number(three):
+    study, model = three
+    assert (model.assignments_["flags"] != "").mean() < 0.03
+    curves = curves_of(study.table).isel(curve=slice(30))
+    assert model.assign(curves + 12)["flags"].str.contains("novel").all()
+    scores = fit(
+        study.table.assign(time=study.table["time"].round(), marker1=study.table["marker1"].round())
+    )
+    assert (scores.assignments_["flags"] != "").mean() < 0.03
+
+
+def test_a_group_that_varies_more_is_still_one_group():
+    table, random = simulate(1).table, np.random.default_rng(0)
+    wide, (level, slope) = table["id"] % 2, random.normal(size=(2, 300))[:, table["id"]]
+    own = random.normal(level + slope * table["time"] / 10, 0.5)
+    model = fit(table.assign(marker1=wide * table["time"] / 2 + (0.4 + 0.6 * wide) * own))
+    assert model.metrics_["mixture"]["unequal_variances"]
+    assert adjusted_rand_score(np.arange(300) % 2, model.labels_) > 0.9
