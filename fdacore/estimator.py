@@ -142,7 +142,9 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Each curve's probability of each cluster, under a mixture method."""
         computed = self._apply(X)
         if "posterior" not in computed:
-            raise InputError(f"The method {self.method_} gives no probabilities; use method='gmm'.")
+            raise InputError(
+                f"The method {self.method_} gives no probabilities; use 'gmm' or 'mixed-effects'."
+            )
         return computed["posterior"].to_numpy()
 
     def save(self, path: str | Path) -> None:

@@ -17,11 +17,13 @@ from fdacore.reading.curves import axis_values
 from fdacore.settings.choice import Candidate, Choice, Verdict
 from fdacore.settings.guide import Guide
 from fdacore.settings.tree import Recipe
+from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
 from fdacore.steps.cholesky import CholeskyStep
 from fdacore.steps.smooth import locating_rows
 
+_CLEAR_EIGENGAP = 4
 _SEGMENTS = range(3, 7)
 # Curves that vary in fewer ways than this score better the thinner they are sliced.
 _FEW_DIMENSIONS = 3.5
@@ -63,6 +65,8 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
         return _unscored(bench, _fallback(asked))
     cuts, best = bench.cuts, bench.cuts[0]
     gaps = bench.has_gaps(best.view, best.clusters)
+    if not gaps and (clear := _clear_cuts(bench)):
+        cuts, gaps = clear, True
     if not gaps and best.score <= chance_score(best.k):
         return _without_evidence(bench)
     if not gaps and intrinsic_dimension(bench.graphs[best.view].points) < _FEW_DIMENSIONS:
@@ -89,6 +93,20 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
         k_evidence=dict(sorted(evidence.items())),
         alternative=second and _offer(bench, second),
     )
+
+
+def _clear_cuts(bench: Bench) -> list[Trial]:
+    """Groups go before slices: one wide continuum, such as size, can outscore plain groups.
+
+    Only the measured values count, since heavy smoothing can make such groups out of noise.
+    """
+    return [
+        cut
+        for cut in bench.cuts
+        if (cut.view in ("raw", bench.asked.view) or COORDINATE_VIEWS[cut.view].needs_values)
+        and bench.graphs[cut.view].eigengap(cut.k) >= _CLEAR_EIGENGAP
+        and bench.has_gaps(cut.view, cut.clusters)
+    ]
 
 
 def _fallback(asked: Recipe, k: int = 1) -> Recipe:

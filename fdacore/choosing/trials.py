@@ -61,6 +61,7 @@ class Bench:
         else:
             self._most = asked.k if asked.k * _LEAST_MEAN_SIZE <= len(curves) else 0
         self._features: dict[str, Floats] = {}
+        self._scores: dict[str, Floats] = {}
 
     def features(self, view: str) -> Floats:
         if view not in self._features:
@@ -123,12 +124,15 @@ class Bench:
         return Trial(view, method, k, clusters, score)
 
     def has_gaps(self, view: str, clusters: Ints) -> bool:
-        return has_gaps(clusters, self.scores(view), self.scores("raw"))
+        return has_gaps(clusters, self.scores(view), [self.scores("raw"), self.scores("centered")])
 
     def scores(self, view: str) -> Floats:
         """The view's leading principal components."""
-        features = self.features(view)
-        return principal_components(features[:LEARNING_ROWS], _COMPONENTS).scores(features)
+        if view not in self._scores:
+            features = self.features(view)
+            leading = principal_components(features[:LEARNING_ROWS], _COMPONENTS)
+            self._scores[view] = leading.scores(features)
+        return self._scores[view]
 
     def _ks(self, graph: Graph) -> list[int]:
         most = min(self._most, len(graph.points))

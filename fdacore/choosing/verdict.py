@@ -1,5 +1,6 @@
 """Whether gaps part some clusters, or they only slice a continuum."""
 
+from collections.abc import Sequence
 from math import comb
 
 import numpy as np
@@ -22,15 +23,17 @@ _FEW_LINKS, _MANY_LINKS = 0.2, 2.5
 _RIDGE = 0.05
 
 
-def has_gaps(clusters: Ints, own: Floats, raw: Floats) -> bool:
+def has_gaps(clusters: Ints, own: Floats, linear: Sequence[Floats]) -> bool:
     """Whether most of the neighbouring clusters are parted by a gap.
 
-    `own` holds the curves in the clustered view, and `raw` the curves themselves.
+    `own` holds the curves in the clustered view, and `linear` in views that bend nothing.
     """
     parted = []
     for first, second in _neighbouring(clusters, own):
         pair = (clusters == first) | (clusters == second)
-        parted.append(_is_parted(clusters[pair] == first, own[pair], raw[pair]))
+        parted.append(
+            _is_parted(clusters[pair] == first, own[pair], [view[pair] for view in linear])
+        )
     return 2 * sum(parted) > len(parted)
 
 
@@ -59,17 +62,22 @@ def _neighbouring(clusters: Ints, own: Floats) -> list[tuple[int, int]]:
     return list(zip(numbers[first].tolist(), numbers[second].tolist(), strict=True))
 
 
-def _is_parted(side: Bools, own: Floats, raw: Floats) -> bool:
+def _is_parted(side: Bools, own: Floats, linear: Sequence[Floats]) -> bool:
     """Bending a continuum, as a shift along the axis or a view does, piles it up at its ends and
     makes a dip. So a dip counts only near the boundary, or where the curves show no continuum."""
     if min(side.sum(), (~side).sum()) < 3:
         return False
     if _crossing_ratio(side, own) < _FEW_LINKS:
         return True
-    if _crossing_ratio(side, raw) > _MANY_LINKS:
+    showing = [view for view in linear if _crossing_ratio(side, view) <= _MANY_LINKS]
+    if not showing:
         return _has_dip(_discriminant(side, own))
-    near = _facing(side, raw) | _facing(~side, raw)
-    return _has_dip(_discriminant(side[near], raw[near], _RIDGE))
+    return any(_has_dip_at_boundary(side, view) for view in showing)
+
+
+def _has_dip_at_boundary(side: Bools, points: Floats) -> bool:
+    near = _facing(side, points) | _facing(~side, points)
+    return _has_dip(_discriminant(side[near], points[near], _RIDGE))
 
 
 def _facing(side: Bools, points: Floats) -> Bools:

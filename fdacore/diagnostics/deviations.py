@@ -19,9 +19,9 @@ FEWEST_CURVES = 10
 # The blur's standard deviation in cells, after which every second cell is enough.
 _BLUR, _STRIDE = 3, 2
 # Shared among the channels.
-_FALSE_ALARMS = 0.008
+_FALSE_ALARMS = 0.016
 # In logarithms: however alike the others are, an outlier strays this much further.
-_LEAST_LIMIT = 0.55
+_LEAST_LIMIT = 0.5
 # Suspects, from this share of the limit, are no one's neighbours in the next round.
 _SUSPECT, _ROUNDS = 0.6, 3
 _MAD_TO_SD = 1.4826

@@ -55,6 +55,14 @@ class Graph:
         ends = rows[self.links.row], rows[self.links.col]
         return coo_array((self.links.data, ends), (len(self.node_of),) * 2)
 
+    def eigengap(self, k: int) -> float:
+        """How many times harder the graph is to cut into k + 1 parts than into k."""
+        return (
+            float(self.eigenvalues[k] / self.eigenvalues[k - 1])
+            if k < len(self.eigenvalues)
+            else 1.0
+        )
+
     def cut(self, k: int) -> Ints:
         """Each node's cluster, by the pivoted QR of Damle, Minden and Ying; no draw is needed."""
         vectors = self.eigenvectors[:, :k]

@@ -57,9 +57,10 @@ def test_rows_left_out_leave_the_order_that_the_others_would_have_had():
         lambda random: random.lognormal(0, 0.5, (150, 1)) * peak(0.5),
         lambda random: peak(random.normal(0.5, 0.1, (150, 1))),
         lambda random: random.standard_t(3, (150, 2)) @ np.stack([peak(0.3), peak(0.7)]),
+        lambda random: random.normal(size=(150, 2)) @ np.stack([3 + 0 * T, T]),
         lambda random: random.poisson(random.lognormal(0, 0.5, (150, 1)) * (1 + 5 * peak(0.5))),
     ],
-    ids=["gain", "phase", "heavy tails", "counts"],
+    ids=["gain", "phase", "heavy tails", "lines", "counts"],
 )
 def test_one_population_gives_a_few_segments_at_most(draw):
     random = np.random.default_rng(0)
@@ -81,6 +82,13 @@ def test_many_far_apart_groups_get_the_plainest_recipe():
     means = random.normal(size=(45, len(T))).cumsum(axis=1)
     model = CurveClusterer().fit(means[groups] + random.normal(0, 0.1, (270, len(T))))
     assert (model.view_, model.method_, ari(groups, model.labels_)) == ("raw", "kmeans", 1)
+
+
+def test_shapes_are_found_under_sizes_that_span_orders_of_magnitude():
+    random, shapes = np.random.default_rng(0), np.arange(90) % 3
+    curves = (0.2 + peak(0.25 + 0.25 * shapes[:, None])) * random.normal(1, 0.03, (90, len(T)))
+    model = CurveClusterer().fit(curves * 10 ** random.uniform(0, 4, (90, 1)))
+    assert (ari(shapes, model.labels_), model.metrics_["verdict"]) == (1, "groups")
 
 
 def test_a_rare_far_off_group_is_found():
