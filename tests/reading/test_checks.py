@@ -372,3 +372,12 @@ def test_a_column_of_notes_does_not_cut_curves_in_pieces(read_text):
     rows = [[f"s{i}", j, "ab"[(i + j) % 2], VALUES[i, j]] for i, j in np.ndindex(VALUES.shape)]
     again = [[name, time, "again", value] for name, time, _, value in rows[::16]]
     assert_allclose(read_text([["id", "time", "nurse", "y"], *rows, *again])["signal"], VALUES)
+
+
+def test_row_names_are_neither_axis_nor_signal(read_text):
+    rows = [[f"{i + 1}.{j + 1}", 3 * j, i, VALUES[i, j]] for i, j in np.ndindex(8, 4)]
+    assert_allclose(read_text([["", "day", "id", "y"], *rows])["signal"], VALUES[:, :4])
+    with pytest.raises(InputError, match="no column of numbers"):
+        read_text(
+            [["", "day", "id", "y"], *([n + 1, *row[1:3], "yes"] for n, row in enumerate(rows))]
+        )

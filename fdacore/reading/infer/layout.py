@@ -49,14 +49,16 @@ class AxisColumn:
         # The waves of a study are counted, and those of light are not.
         return 1 if names.plain(self.name) == "wave" and counts_up(np.unique(self.values)) else rank
 
-    def merit(self, is_narrow: bool, is_cut: bool) -> tuple[int, ...]:
+    def merit(self, is_narrow: bool, is_cut: bool, has_row_names: bool) -> tuple[int, ...]:
         """How well the column would serve as the axis; earlier entries count for more."""
         name, is_counter = names.plain(self.name), counts_up(self.values)
+        # R names its rows 1, 2, 4 or 1.1, 1.2, 2.1, under no name.
         is_row_name = not self.name and not (self.values % 1).any()
         return (
             len(self.values) < 3 or bool(np.ptp(self.values)),
             self.rank > 1 and not is_narrow,
-            self.ordered and (self.rank > 0 or not (is_counter or is_row_name)),
+            (self.ordered and (self.rank > 0 or not (is_counter or is_row_name)))
+            or (self.restarts and has_row_names),
             self.rank,
             not is_counter,
             self.is_time or self.name in names.DATE or self.name in names.MAYBE_TIME,
@@ -116,7 +118,8 @@ def find_axis_column(grid: Grid, row: AxisRow | None, reading: Reading) -> AxisC
     is_cut = bool(reading.cut)
     if not is_cut and not row and any(column.is_elapsed for column in found):
         found = [column for column in found if not column.is_time]  # Visits' dates line up no one.
-    return max(found, key=lambda column: column.merit(len(filled) == 2, is_cut), default=None)
+    has_row_names = any(not column.name for column in found)
+    return max(found, key=lambda c: c.merit(len(filled) == 2, is_cut, has_row_names), default=None)
 
 
 def _restarting(grid: Grid, header: int | None, start: int, filled: list[int]) -> list[AxisColumn]:

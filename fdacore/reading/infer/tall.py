@@ -317,11 +317,8 @@ def _find_signal(
     for applies, why in rules:
         places = [place for place in left if applies(place)]
         # A table's only values may well be flat, few or straight.
-        if (
-            len(places) == len(left)
-            and not roles.of("signal")
-            and why not in ("it is empty", "it is a second time")
-        ):
+        is_sure = why in ("it is empty", "it numbers the rows", "it is a second time")
+        if len(places) == len(left) and not roles.of("signal") and not is_sure:
             places = places[:-1]
         roles.give(places, "unused" if why else "number", why or "it stays the same within a curve")
         left = roles.free(left)
@@ -337,8 +334,10 @@ def _find_signal(
 
 
 def _numbers_rows(column: Column, is_long: bool) -> bool:
-    is_unnamed = is_long and column.name == "column 1" and not (column.data % 1).any()
-    return counts_up(column.data) or (is_unnamed and pd.Index(column.data).is_unique)
+    """Whether a first column counts, or holds R's row names."""
+    is_unnamed = is_long and column.name == "column 1" and pd.Index(column.data).is_unique
+    is_count = counts_up(column.data) and column.name not in names.QUANTITY
+    return is_count or (is_unnamed and (is_monotone(column.data) or not (column.data % 1).any()))
 
 
 def _is_second_time(column: Column, is_long: bool) -> bool:
