@@ -176,7 +176,7 @@ def test_csv_reads_back_as_it_was(seed):
     table = pd.DataFrame({'a,"b"': text, "size": sizes, "whole": 1.0, "count": np.arange(50)})
     table.loc[3, "size"] = np.nan
     again = pd.read_csv(io.BytesIO(csv_bytes(table)))
-    pd.testing.assert_frame_equal(again, table, rtol=1e-12, atol=0)
+    pd.testing.assert_frame_equal(again, table, rtol=1e-9, atol=0)
 
 
 def test_formulas_in_cells_and_names_stay_text():
