@@ -70,7 +70,7 @@ def find_times(columns: Columns, guess: AxisColumn | None, roles: Roles, reading
 def _reason(guess: AxisColumn | None) -> str:
     if guess and guess.is_time:
         return "it holds times"
-    if guess and guess.restarts:
+    if guess and guess.restarts and not guess.ordered:
         return "it runs one way under each id"
     return "it is in order" if guess and guess.ordered else "it is named as an axis"
 
