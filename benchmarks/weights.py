@@ -49,6 +49,22 @@ def contest(curves: pd.DataFrame, classes: Ints, k: int | str) -> Contest:
     return Contest(terms, np.array([ari(known, cut.clusters) for cut in bench.cuts]))
 
 
+def ks_of(classes: Ints) -> dict[str, int | str]:
+    return {"k given": len(np.unique(classes)), "k chosen": "auto"}
+
+
+def contests_of(curves: pd.DataFrame, classes: Ints) -> list[Contest]:
+    """On the set and, if it has many classes, on some random subsets of them."""
+    k, random = classes.max() + 1, np.random.default_rng(0)
+    sizes = () if k < 5 else (3,) if k < 10 else (2, 3, 6) if k < 40 else (6, 9, 12)
+    subsets = [np.isin(classes, random.permutation(k)[:size]) for size in sizes]
+    return [
+        contest(curves[rows], classes[rows], asked)
+        for rows in (classes >= 0, *(rows for rows in subsets if rows.sum() >= 40))
+        for asked in ks_of(classes[rows]).values()
+    ]
+
+
 def fit_weights(contests: list[Contest]) -> score.Terms:
     """Maximises the ARI to expect of a softmax choice. Separation has the weight 1."""
     spreads = np.vstack([own.terms - own.terms.mean(axis=0) for own in contests]).std(axis=0)
@@ -67,12 +83,8 @@ def main() -> None:
     sets = {set_name(file): read_set(file) for file in set_files(parser.parse_args().folders)}
     family = {name: next(filter(name.startswith, FAMILIES), name) for name in sets}
     fold = {name: sorted(set(family.values())).index(family[name]) % FOLDS for name in sets}
-    ks = {
-        name: {"k given": int(classes.max()) + 1, "k chosen": "auto"}
-        for name, (_, classes) in sets.items()
-    }
-    contests = {name: [contest(*sets[name], k) for k in ks[name].values()] for name in sets}
-    print("fitted to all:", fit_weights([own for pair in contests.values() for own in pair]))
+    contests = {name: contests_of(*sets[name]) for name in sets}
+    print("fitted to all:", fit_weights([own for name in sets for own in contests[name]]))
     scores = {}
     for held_out in range(FOLDS):
         weights = fit_weights(
@@ -83,7 +95,7 @@ def main() -> None:
             with patch.object(score, "WEIGHTS", weights):
                 scores[name] = {
                     title: ari(classes, CurveClusterer(k).fit(curves).labels_)
-                    for title, k in ks[name].items()
+                    for title, k in ks_of(classes).items()
                 }
     table = pd.DataFrame(scores).T.sort_index()
     table.loc["mean"] = table.mean()

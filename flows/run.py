@@ -50,6 +50,6 @@ def train(
                 files[name] = log.run(renumber, list(files.values()), previous)
         steps = [files[name] for name in STAGES]
         results = log.run(evaluate, curves, steps, settings, choice)
-        reported = log.run(report, curves, steps, results)
+        reported = log.run(report, curves, results)
     show_figure(reported.picture)
     return reported

@@ -13,7 +13,7 @@ class Reported(Results):
 
 
 @step_task
-def report(curves: Ingested, steps: list[StoredFile], results: Evaluated) -> Reported:
+def report(curves: Ingested, results: Evaluated) -> Reported:
     """The results, with report.html among their files."""
     from fdacore.report.provenance import Origin
     from fdacore.report.run import run_report

@@ -6,7 +6,7 @@ from scipy.special import entr, softmax
 from fdacore.choosing.guided import choose_guided
 from fdacore.choosing.score import chance_score, whitened
 from fdacore.choosing.trials import PLAIN_VIEWS, Bench, Trial, bench_for, best_first, prepared
-from fdacore.choosing.verdict import intrinsic_dimension, is_skewed
+from fdacore.choosing.verdict import all_apart, intrinsic_dimension, is_skewed
 from fdacore.choosing.visits import choose_for_visits, is_for_visits
 from fdacore.compute.arrays import Ints
 from fdacore.compute.threads import one_blas_thread, thread_map
@@ -65,8 +65,12 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
         return _unscored(bench, _fallback(asked))
     cuts, best = bench.cuts, bench.cuts[0]
     gaps = bench.has_gaps(best.view, best.clusters)
+    if best.score <= chance_score(best.k) and not _is_faithful(bench, best.view):
+        gaps = False
     if not gaps and (clear := _clear_cuts(bench)):
         cuts, gaps = clear, True
+    if gaps and (finer := _finer_cuts(bench, cuts[0])):
+        cuts = finer
     if not gaps and best.score <= chance_score(best.k):
         return _without_evidence(bench)
     if not gaps and intrinsic_dimension(bench.graphs[best.view].points) < _FEW_DIMENSIONS:
@@ -96,17 +100,32 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
 
 
 def _clear_cuts(bench: Bench) -> list[Trial]:
-    """Groups go before slices: one wide continuum, such as size, can outscore plain groups.
-
-    Only the measured values count, since heavy smoothing can make such groups out of noise.
-    """
+    """Groups go before slices: one wide continuum, such as size, can outscore plain groups."""
     return [
         cut
         for cut in bench.cuts
-        if (cut.view in ("raw", bench.asked.view) or COORDINATE_VIEWS[cut.view].needs_values)
+        if _is_faithful(bench, cut.view)
         and bench.graphs[cut.view].eigengap(cut.k) >= _CLEAR_EIGENGAP
         and bench.has_gaps(cut.view, cut.clusters)
     ]
+
+
+def _is_faithful(bench: Bench, view: str) -> bool:
+    """Other views can make groups out of noise that has been smoothed to a line."""
+    return view in ("raw", bench.asked.view) or COORDINATE_VIEWS[view].needs_values
+
+
+def _finer_cuts(bench: Bench, best: Trial) -> list[Trial]:
+    """The score may join groups that are plainly apart, if they are small or differ in level."""
+    finer = [
+        cut
+        for cut in bench.cuts
+        if cut.view in ("raw", "centered", bench.asked.view)
+        and cut.k > best.k
+        and _uncertainty_coefficient(cut.clusters, best.clusters) >= _SAME
+        and all_apart(cut.clusters, bench.scores(cut.view))
+    ]
+    return [cut for cut in finer if cut.k == max(other.k for other in finer)]
 
 
 def _fallback(asked: Recipe, k: int = 1) -> Recipe:

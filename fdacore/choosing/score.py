@@ -21,7 +21,7 @@ class Terms(NamedTuple):
 
 
 # Fitted by `python -m benchmarks.weights`, which also cross-validates them.
-WEIGHTS = Terms(0.6, 1.0, 0.7, -1.9, 0.23)
+WEIGHTS = Terms(0.71, 1.0, 0.53, -2.01, 0.12)
 _LINE_SEPARATION = 1.6
 
 # The views that judge each of the first three terms.
@@ -38,7 +38,7 @@ _LEAST_VARIANCE = 0.01
 
 def chance_score(k: int) -> float:
     """About the most that any cut of a sample from one rough Gaussian process scores."""
-    return 0.5 + 0.7 / k
+    return float(np.dot(WEIGHTS, Terms(2.2 / k, -0.3, 0.5, 0, np.log(k))))
 
 
 class Judges:

@@ -14,6 +14,7 @@ from fdacore.compute.nearest import nearest_few
 from fdacore.compute.pca import principal_components
 
 _NEIGHBOURS = 15
+_LEAST_APART = 5
 _LEVEL = 0.002
 _MOST_AXES, _ROWS_AN_AXIS = 10, 12
 # A boundary that few links cross, beside a cut through either cluster, is a gap. One that many
@@ -35,6 +36,17 @@ def has_gaps(clusters: Ints, own: Floats, linear: Sequence[Floats]) -> bool:
             _is_parted(clusters[pair] == first, own[pair], [view[pair] for view in linear])
         )
     return 2 * sum(parted) > len(parted)
+
+
+def all_apart(clusters: Ints, points: Floats) -> bool:
+    """Whether hardly any links join any two clusters."""
+    if np.unique(clusters, return_counts=True)[1].min() < _LEAST_APART:
+        return False
+    for first, second in _neighbouring(clusters, points):
+        pair = (clusters == first) | (clusters == second)
+        if _crossing_ratio(clusters[pair] == first, points[pair]) >= _FEW_LINKS / 2:
+            return False
+    return True
 
 
 def intrinsic_dimension(points: Floats) -> float:

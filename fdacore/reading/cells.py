@@ -1,6 +1,7 @@
 """Cells of text into numbers, a whole array at a time."""
 
 import contextlib
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
@@ -37,7 +38,12 @@ def matches(cells: pa.Array, pattern: str) -> Bools:
 def tidy(cells: pa.Array) -> pa.Array:
     """Cells of any type as trimmed text, with one spelling for each accent."""
     text = pc.utf8_trim(pc.fill_null(cells.cast(pa.string()), ""), " \t\r\n\0\xa0\ufeff")
-    return text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFC")
+    if pc.all(pc.string_is_ascii(text)).as_py() is not False:
+        return text
+    # Arrow's own NFC leaves accents apart in the older releases that are supported.
+    distinct = pc.unique(text)
+    composed = [unicodedata.normalize("NFC", cell) for cell in distinct.to_pylist()]
+    return pc.take(pa.array(composed, pa.string()), pc.index_in(text, distinct))
 
 
 def strings(cells: pa.Array) -> Array:

@@ -91,6 +91,14 @@ def test_shapes_are_found_under_sizes_that_span_orders_of_magnitude():
     assert (ari(shapes, model.labels_), model.metrics_["verdict"]) == (1, "groups")
 
 
+@pytest.mark.parametrize("sizes", [(20,) * 8, (60, 60, 60, 10)])
+def test_groups_that_differ_in_level_alone_are_not_joined(sizes):
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    levels = 2 * groups + random.normal(0, 0.1, len(groups))
+    curves = levels[:, None] + np.sin(6 * T) + random.normal(0, 0.1, (len(groups), len(T)))
+    assert ari(groups, CurveClusterer().fit(curves).labels_) == 1
+
+
 def test_a_rare_far_off_group_is_found():
     groups = np.where(np.arange(10_000) < 20, 2, np.arange(10_000) % 2)
     means = peak(np.array([[0.3], [0.5], [0.8]]))
