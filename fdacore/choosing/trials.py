@@ -124,7 +124,12 @@ class Bench:
         return Trial(view, method, k, clusters, score)
 
     def has_gaps(self, view: str, clusters: Ints) -> bool:
-        return has_gaps(clusters, self.scores(view), [self.scores("raw"), self.scores("centered")])
+        return has_gaps(
+            clusters,
+            self.scores(view),
+            [self.scores("raw"), self.scores("centered")],
+            self.scores("standardized"),
+        )
 
     def scores(self, view: str) -> Floats:
         """The view's leading principal components."""

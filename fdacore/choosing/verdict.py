@@ -24,16 +24,19 @@ _FEW_LINKS, _MANY_LINKS = 0.2, 2.5
 _RIDGE = 0.05
 
 
-def has_gaps(clusters: Ints, own: Floats, linear: Sequence[Floats]) -> bool:
+def has_gaps(clusters: Ints, own: Floats, linear: Sequence[Floats], shapes: Floats) -> bool:
     """Whether most of the neighbouring clusters are parted by a gap.
 
-    `own` holds the curves in the clustered view, and `linear` in views that bend nothing.
+    `own` holds the curves in the clustered view, `linear` in views that bend nothing, and `shapes`
+    standardised.
     """
     parted = []
     for first, second in _neighbouring(clusters, own):
         pair = (clusters == first) | (clusters == second)
         parted.append(
-            _is_parted(clusters[pair] == first, own[pair], [view[pair] for view in linear])
+            _is_parted(
+                clusters[pair] == first, own[pair], [view[pair] for view in linear], shapes[pair]
+            )
         )
     return 2 * sum(parted) > len(parted)
 
@@ -74,7 +77,7 @@ def _neighbouring(clusters: Ints, own: Floats) -> list[tuple[int, int]]:
     return list(zip(numbers[first].tolist(), numbers[second].tolist(), strict=True))
 
 
-def _is_parted(side: Bools, own: Floats, linear: Sequence[Floats]) -> bool:
+def _is_parted(side: Bools, own: Floats, linear: Sequence[Floats], shapes: Floats) -> bool:
     """Bending a continuum, as a shift along the axis or a view does, piles it up at its ends and
     makes a dip. So a dip counts only near the boundary, or where the curves show no continuum."""
     if min(side.sum(), (~side).sum()) < 3:
@@ -83,13 +86,15 @@ def _is_parted(side: Bools, own: Floats, linear: Sequence[Floats]) -> bool:
         return True
     showing = [view for view in linear if _crossing_ratio(side, view) <= _MANY_LINKS]
     if not showing:
-        return _has_dip(_discriminant(side, own))
+        # Sizes that vary widely can hide a continuum of shapes.
+        hidden = _crossing_ratio(side, shapes) > _MANY_LINKS or _has_dip_at_boundary(side, shapes)
+        return hidden and _has_dip(_discriminant(side, own))
     return any(_has_dip_at_boundary(side, view) for view in showing)
 
 
 def _has_dip_at_boundary(side: Bools, points: Floats) -> bool:
     near = _facing(side, points) | _facing(~side, points)
-    return _has_dip(_discriminant(side[near], points[near], _RIDGE))
+    return _has_dip(_discriminant(side[near], points[near]))
 
 
 def _facing(side: Bools, points: Floats) -> Bools:
@@ -113,12 +118,12 @@ def _crossing_ratio(side: Bools, points: Floats) -> float:
     return crossing(side, np.ones_like(side)) / inner
 
 
-def _discriminant(side: Bools, points: Floats, ridge: float = 0) -> Floats:
+def _discriminant(side: Bools, points: Floats) -> Floats:
     """Each point's place on Fisher's discriminant axis, in as many components as rows support."""
     count = int(np.clip(len(points) // _ROWS_AN_AXIS, 1, _MOST_AXES))
     leading = principal_components(points, count)
     variances = leading.deviations**2
-    white = leading.scores(points) / np.sqrt(variances + ridge * variances[0]).clip(min=1e-300)
+    white = leading.scores(points) / np.sqrt(variances + _RIDGE * variances[0]).clip(min=1e-300)
     return np.asarray(white @ (white.T @ (side - side.mean())))
 
 

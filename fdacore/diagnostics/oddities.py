@@ -13,7 +13,7 @@ _COMPONENTS = 20
 # Fewer curves than this are no group, and no sample to judge by.
 _GROUP, _FEWEST = 3, 12
 # Multiples of the distance that nine tenths of the curves stay within.
-_WILD, _REMOTE = 4, 3
+_WILD, _SPIKE, _REMOTE = 4, 12, 3
 _MOST_REPLICATES, _LEAST_SPECIMENS = 4, 20
 # Replicates are this many times closer to each other than to the next curve.
 _REPLICATE_GAP = 2.5
@@ -29,8 +29,9 @@ def lone_curves(coordinates: Floats, residuals: Floats, flat: Bools) -> Bools:
     offsets = coordinates - np.median(coordinates[:CHOICE_ROWS], axis=0)
     reach = np.linalg.norm(offsets, axis=1)
     rounding = 1e-9 * np.median(abs(coordinates).max(axis=1))
-    sizes = (reach, abs(offsets).max(axis=1), *residuals.T)
-    wild = np.any([size > _WILD * _usual(size) + rounding for size in sizes], axis=0)
+    wild = reach > _WILD * _usual(reach) + rounding
+    for size in (abs(offsets).max(axis=1), residuals):
+        wild |= size > _SPIKE * _usual(size) + rounding
     if wild.sum() >= _GROUP:
         peers = np.sqrt(nearest_few(offsets[wild], offsets[wild], _GROUP)[1][:, -1])
         wild[wild] = peers > reach[wild] / 2

@@ -44,7 +44,7 @@ def fit_cholesky(sample: Batch, part: CholeskyPart) -> CholeskyStep:
     channels = _coordinates(usable)
     # Channel by channel, since a wild curve would shrink its channel's scale.
     lone = np.any(
-        [lone_curves(own, residuals[:, [c]], flat) for c, own in enumerate(channels)], axis=0
+        [lone_curves(own, residuals[:, c], flat) for c, own in enumerate(channels)], axis=0
     )
     lone &= lone.mean() < 0.5
     step = CholeskyStep(channel_scales([own[~lone] for own in channels]), _rows(usable)[lone])

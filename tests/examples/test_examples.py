@@ -20,7 +20,7 @@ def test_spectra_fall_into_their_grades_and_so_do_later_ones(server, run_example
     arrivals = run_example("spectra.py")["arrivals"]
     lab = pd.concat([pd.read_csv("lab.csv"), arrivals])
     found = pd.concat(pd.read_csv(f"{out}/assignments.csv") for out in ("flour", "assigned"))
-    both = lab.merge(found, left_on="sample", right_on="id")
+    both = lab.merge(found[["id", "cluster"]], left_on="sample", right_on="id")
     assert len(both) == 72
     assert adjusted_rand_score(both["grade"], both["cluster"]) == 1
     # Moisture was drawn with a spread of 0.3 within each grade.
