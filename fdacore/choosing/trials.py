@@ -20,7 +20,7 @@ from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe, SmoothPart
 from fdacore.settings.views import INDEX_VIEWS
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import fit_cholesky, learning_curves
+from fdacore.steps.cholesky import fit_cholesky, learning_order
 from fdacore.steps.order import STAGES
 from fdacore.steps.smooth import fit_smooth
 from fdacore.steps.view import view_features
@@ -159,7 +159,8 @@ def prepared(sample: Batch, asked: Recipe) -> Batch:
 
 def bench_for(sample: Batch, asked: Recipe, first_rows: Ints | None = None) -> Bench:
     """On the curves that the steps will see first, after any given rows of the input."""
-    rows = learning_curves(sample, 0 if asked.k == "auto" else 3 * asked.k).data["curve"].to_numpy()
+    order = learning_order(sample, 0 if asked.k == "auto" else 3 * asked.k)
+    rows = sample.data["curve"].to_numpy()[order]
     if first_rows is not None:
         rows = np.concatenate([first_rows, rows[~np.isin(rows, first_rows)]])
     # Without the Cholesky step, which would put them in order a second time.

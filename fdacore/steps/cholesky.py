@@ -48,35 +48,40 @@ def fit_cholesky(sample: Batch, part: CholeskyPart) -> CholeskyStep:
     )
     lone &= lone.mean() < 0.5
     step = CholeskyStep(channel_scales([own[~lone] for own in channels]), _rows(usable)[lone])
+    coordinates = step.apply(sample)["cholesky"].to_numpy()
 
     def found_by(find: Callable[[Floats], Bools], step: CholeskyStep) -> Ints:
-        curves = _ordered(sample, step)
-        return _rows(curves)[find(step.apply(curves)["cholesky"].to_numpy())]
+        order = _order(sample, step)
+        return _rows(sample)[order][find(coordinates[order])]
 
     step = replace(step, replicates=found_by(replicates, step))
     return replace(step, rare=found_by(rare_groups, step))
 
 
-def learning_curves(sample: Batch, at_least: int = 0) -> Batch:
-    """The curves that views, maps and methods learn from, in the order in which they see them.
+def learning_order(sample: Batch, at_least: int = 0) -> Ints:
+    """The places of the curves that views, maps and methods learn from, as they see them.
 
     One bad curve, or more scans of the same specimens, changes neither these nor their order.
     """
-    if (
-        "cholesky" in sample.steps
-        and len(curves := _ordered(sample, sample.step(CholeskyStep))) >= at_least
-    ):
-        return curves
-    return fitted_curves(sample)
+    if "cholesky" in sample.steps:
+        order = _order(sample, sample.step(CholeskyStep))
+        if len(order) >= at_least:
+            return order
+    return np.flatnonzero(sample.fitted)
 
 
-def _ordered(sample: Batch, step: CholeskyStep) -> Batch:
+def learning_curves(sample: Batch, at_least: int = 0, most: int | None = None) -> Batch:
+    order = learning_order(sample, at_least)[:most]
+    is_prefix = np.array_equal(order, np.arange(len(order)))
+    return fitted_curves(
+        sample.take(slice(len(order)) if is_prefix else order) if len(order) else sample
+    )
+
+
+def _order(sample: Batch, step: CholeskyStep) -> Ints:
     rows = _rows(sample)
-    kept = sample.fitted & ~np.isin(rows, np.concatenate([step.lone, step.replicates]))
-    if kept.all() and not len(step.rare):
-        return sample
-    order = redrawn(kept)
-    return sample.take(order[np.argsort(~np.isin(rows[order], step.rare), kind="stable")])
+    order = redrawn(sample.fitted & ~np.isin(rows, np.concatenate([step.lone, step.replicates])))
+    return order[np.argsort(~np.isin(rows[order], step.rare), kind="stable")]
 
 
 def _rows(batch: Batch) -> Ints:

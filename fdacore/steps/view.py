@@ -52,7 +52,7 @@ class IndexViewStep(Step, tag="index-view-step"):
 def fit_view(sample: Batch, part: ViewPart) -> Step:
     if part.view in INDEX_VIEWS:
         return IndexViewStep(INDEX_VIEWS[part.view])
-    channels = smoothed(learning_curves(sample).take(slice(LEARNING_ROWS)))
+    channels = smoothed(learning_curves(sample, most=LEARNING_ROWS))
     views = tuple(COORDINATE_VIEWS[part.view].fit(curves) for curves in channels)
     if len(views) == 1:
         return ViewStep(views, np.ones(1))
