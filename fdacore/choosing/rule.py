@@ -16,6 +16,7 @@ from fdacore.errors import InputError
 from fdacore.reading.curves import axis_values
 from fdacore.settings.choice import Candidate, Choice, Verdict
 from fdacore.settings.guide import Guide
+from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe
 from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.smoother import resolve
@@ -179,7 +180,10 @@ def _segment_count(bench: Bench, recipe: Recipe) -> int:
 
 
 def _under_method(bench: Bench, k: int) -> list[Trial]:
-    trials = thread_map(lambda view: bench.trial(view, bench.asked.method, k), bench.views)
+    method, views = bench.asked.method, bench.views
+    if METHODS[method].line_map and bench.asked.view == "auto":  # The paper's map, of functions.
+        views = tuple(view for view in views if not COORDINATE_VIEWS[view].needs_values)
+    trials = thread_map(lambda view: bench.trial(view, method, k), views)
     return best_first(trial for trial in trials if trial)
 
 

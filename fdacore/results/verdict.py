@@ -39,10 +39,10 @@ def meaning(metrics: Metrics) -> str:
         why = "No split was well supported" if _k_was_open(metrics) else "No split was made"
         return f"{why}, so the curves form one cluster."
     if "guide" in metrics and metrics["verdict"] == "segments":
-        return "No gap was found between the classes: their borders rest on the curves you named."
+        return "Gaps do not part most of the classes: their borders rest on the curves you named."
     return {
         "groups": "Gaps part the clusters: they are distinct groups, not slices of one range.",
-        "segments": "No gap was found between the clusters, so read them as slices of one"
+        "segments": "Gaps do not part most of the clusters, so read them as slices of one"
         " continuous range: useful as a summary, but no evidence of distinct kinds.",
     }.get(metrics["verdict"], "")
 

@@ -18,7 +18,7 @@ from fdacore.steps.smooth import SmoothStep, fitted_curves, smoothed
 
 # Bit 0 upwards of the `flags` variable.
 FLAGS = ("novel", "shape_outlier", "magnitude_outlier", "flat")
-_PLAIN_OUTLIER = 1.3
+_PLAIN_OUTLIER = 2
 
 
 @dataclass(frozen=True)
