@@ -26,7 +26,7 @@ def principal_components(rows: Floats, count: int | None = None) -> Components:
     """
     mean = rows.mean(axis=0)
     reach = abs(rows - mean).max()
-    if reach <= 1e-12 * abs(mean).max():
+    if reach <= (1e-14 if count is None else 1e-12) * abs(mean).max():
         return Components(mean, np.zeros(1), np.zeros((len(mean), 1)))
     centred = (rows - mean) / reach
     if count is None:

@@ -56,6 +56,11 @@ def fit_guided(sample: Batch, part: ClusterPart) -> GuidedClusters:
     if not present.any():
         raise InputError("None of these curves has a class.")
     vote = NeighbourVote(sample.features[places[present]], np.array(guidance.clusters)[present])
+    if present.all() and (lost := set(vote.clusters) - set(vote.assign(vote.points))):
+        raise InputError(
+            f"The curves of the class {guidance.names[min(lost)]!r} are copies of curves of another"
+            " class. Give equal curves the same class."
+        )
     n_guided = int(present[: guidance.n_guided].sum())
     told = guidance.model_copy(update={"rows": (), "clusters": ()}).model_dump_json()
     return GuidedClusters(np.arange(len(guidance.names)), vote, n_guided, told)

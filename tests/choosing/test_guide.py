@@ -79,6 +79,11 @@ def test_a_guide_that_cannot_work_says_why(settings, guide, words):
         CurveClusterer(**settings).fit(two_factors(30)[0], guide=guide)
 
 
+def test_equal_curves_cannot_be_two_classes():
+    with pytest.raises(InputError, match="class 'b' are copies"):
+        CurveClusterer().fit(np.tile(np.sin(T), (8, 1)), guide=["a", "b"] + [None] * 6)
+
+
 def test_each_known_row_is_checked_without_itself():
     random = np.random.default_rng(0)
     points, known = random.normal(size=(30, 3)), np.arange(12) % 3
