@@ -1,6 +1,7 @@
 """Store a small file of each kind in its current format: `python tests/formats/write_samples.py`.
 
-Run it when a format version goes up. The files of earlier versions stay, and must stay readable.
+Run it when a format version goes up. Samples that exist stay, and must stay readable. To write
+those of an unreleased version again, delete their folder first.
 """
 
 import shutil
@@ -36,9 +37,10 @@ def write_samples():
     }
     for kind, version in FORMAT_VERSIONS.items():
         folder = HERE / f"{kind}-{version}"
-        folder.mkdir(exist_ok=True)
-        for file in kept[kind]:
-            shutil.copy(file, folder)
+        if not folder.exists():
+            folder.mkdir()
+            for file in kept[kind]:
+                shutil.copy(file, folder)
 
 
 if __name__ == "__main__":
