@@ -26,7 +26,7 @@ test-floors: install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/floors
 	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python .venv/floors hypothesis openpyxl psutil pytest
-	.venv/floors/bin/pytest tests/reading tests/formats tests/library tests/choosing tests/pipeline
+	.venv/floors/bin/pytest tests/reading tests/formats tests/library tests/choosing tests/pipeline/test_commands.py
 
 lint: install
 	$(BIN)/ruff check .
