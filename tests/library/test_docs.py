@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_table_of_options_is_current():
-    script = runpy.run_path(ROOT / "docs" / "write_options.py")
+    script = runpy.run_path(str(ROOT / "docs" / "write_options.py"))
     current = script["page_with_current_table"]()
     assert script["PAGE"].read_text() == current, "run docs/write_options.py"
 
