@@ -20,7 +20,7 @@ from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe, SmoothPart
 from fdacore.settings.views import INDEX_VIEWS
 from fdacore.steps.base import Batch
-from fdacore.steps.cholesky import fit_cholesky, learning_order
+from fdacore.steps.cholesky import LEAST_MEAN_SIZE, fit_cholesky, learning_order
 from fdacore.steps.order import STAGES
 from fdacore.steps.smooth import fit_smooth
 from fdacore.steps.view import view_features
@@ -29,7 +29,6 @@ from fdacore.steps.view import view_features
 PLAIN_VIEWS = ("raw", "centered", "standardized", "d1", "d2-unit")
 VIEWS = (*PLAIN_VIEWS, "balanced", "quantiles", *JUDGES[::-1])
 _LADDER = (*range(2, 13), 14, 16, 18, 20, 24, 28, 34, 40, 50, 60)
-_LEAST_MEAN_SIZE = 3
 # A cluster among many must be larger, or near-copies would pass for clusters.
 _MANY, _LEAST_MEAN_SIZE_OF_MANY = 6, 5
 _COMPONENTS = 20
@@ -57,9 +56,9 @@ class Bench:
         self.views = VIEWS if asked.view == "auto" else (asked.view,)
         if asked.k == "auto":
             most = max(len(curves) // _LEAST_MEAN_SIZE_OF_MANY, _MANY)
-            self._most = min(most, len(curves) // _LEAST_MEAN_SIZE, _LADDER[-1])
+            self._most = min(most, len(curves) // LEAST_MEAN_SIZE, _LADDER[-1])
         else:
-            self._most = asked.k if asked.k * _LEAST_MEAN_SIZE <= len(curves) else 0
+            self._most = asked.k if asked.k * LEAST_MEAN_SIZE <= len(curves) else 0
         self._features: dict[str, Floats] = {}
         self._scores: dict[str, Floats] = {}
 
@@ -159,7 +158,7 @@ def prepared(sample: Batch, asked: Recipe) -> Batch:
 
 def bench_for(sample: Batch, asked: Recipe, first_rows: Ints | None = None) -> Bench:
     """On the curves that the steps will see first, after any given rows of the input."""
-    order = learning_order(sample, 0 if asked.k == "auto" else 3 * asked.k)
+    order = learning_order(sample, 0 if asked.k == "auto" else asked.k)
     rows = sample.data["curve"].to_numpy()[order]
     if first_rows is not None:
         rows = np.concatenate([first_rows, rows[~np.isin(rows, first_rows)]])

@@ -31,9 +31,20 @@ def draw_from_keys(keys: Floats) -> Ints:
     # Sorting on all the keys is several times slower, and only ties need it.
     if not (np.diff(keys[by_value, 0]) > 0).all():
         by_value = np.lexsort(keys.T[::-1])
-    return by_value[np.random.default_rng(0).permutation(len(keys))]
+    return by_value[_shuffle(len(keys))]
 
 
 def draw_order(rows: Floats) -> Ints:
     """Row numbers in a shuffled order that the rows' values decide, not their positions."""
     return draw_from_keys(value_keys(rows))
+
+
+def redrawn(kept: Bools) -> Ints:
+    """Of rows in draw order, the kept ones in the order that they would have had alone."""
+    by_value = np.argsort(_shuffle(len(kept)))
+    by_value = by_value[kept[by_value]]
+    return by_value[_shuffle(len(by_value))]
+
+
+def _shuffle(count: int) -> Ints:
+    return np.random.default_rng(0).permutation(count)

@@ -20,10 +20,8 @@ def sort_keys(signal: xr.Dataset) -> Floats:
 
 def sample_rows(keys: Floats, values_per_curve: int, first: Bools | None = None) -> Ints:
     """The rows that fits learn from, in draw order. Those marked `first` go before others."""
-    drawn, size = (
-        draw_from_keys(keys),
-        max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve)),
-    )
+    drawn = draw_from_keys(keys)
+    size = max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve))
     if first is None:
         return drawn[:size]
     return drawn[np.sort(np.argsort(~first[drawn], kind="stable")[:size])]
@@ -31,10 +29,3 @@ def sample_rows(keys: Floats, values_per_curve: int, first: Bools | None = None)
 
 def chunk_size(values_per_curve: int) -> int:
     return max(1, min(CHUNK_CURVES, CHUNK_VALUES // values_per_curve))
-
-
-def redrawn(kept: Bools) -> Ints:
-    """Of rows in draw order, the kept ones in the order that they would have had alone."""
-    by_value = np.argsort(np.random.default_rng(0).permutation(len(kept)))
-    by_value = by_value[kept[by_value]]
-    return by_value[np.random.default_rng(0).permutation(len(by_value))]

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import xarray as xr
 
-from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.compute.sampling import redrawn
+from fdacore.compute.arrays import Bools, Floats, Ints, redrawn
 from fdacore.diagnostics.oddities import lone_curves, rare_groups, replicates
 from fdacore.settings.tree import CholeskyPart
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.smooth import fitted_curves, smoothed
 from fdacore.views.channels import channel_scales
+
+# Fewer curves than this for each cluster are too few to learn from, or to judge.
+LEAST_MEAN_SIZE = 3
 
 
 def _none() -> Ints:
@@ -58,24 +60,25 @@ def fit_cholesky(sample: Batch, part: CholeskyPart) -> CholeskyStep:
     return replace(step, rare=found_by(rare_groups, step))
 
 
-def learning_order(sample: Batch, at_least: int = 0) -> Ints:
+def learning_order(sample: Batch, k: int = 0) -> Ints:
     """The places of the curves that views, maps and methods learn from, as they see them.
 
     One bad curve, or more scans of the same specimens, changes neither these nor their order.
+    If too few remain for `k` clusters, all usable curves count.
     """
     if "cholesky" in sample.steps:
         order = _order(sample, sample.step(CholeskyStep))
-        if len(order) >= at_least:
+        if len(order) >= LEAST_MEAN_SIZE * k:
             return order
     return np.flatnonzero(sample.fitted)
 
 
-def learning_curves(sample: Batch, at_least: int = 0, most: int | None = None) -> Batch:
-    order = learning_order(sample, at_least)[:most]
+def learning_curves(sample: Batch, k: int = 0, most: int | None = None) -> Batch:
+    order = learning_order(sample, k)[:most]
+    if not len(order):
+        return fitted_curves(sample)  # It says why no curve can be used.
     is_prefix = np.array_equal(order, np.arange(len(order)))
-    return fitted_curves(
-        sample.take(slice(len(order)) if is_prefix else order) if len(order) else sample
-    )
+    return sample.take(slice(len(order)) if is_prefix else order)
 
 
 def _order(sample: Batch, step: CholeskyStep) -> Ints:

@@ -74,7 +74,7 @@ def fit_cluster(sample: Batch, part: ClusterPart) -> ClusterStep:
     if entry.fits_step:
         step: ClusterStep = entry.fit(fitted_curves(sample), part)
         return step
-    sample = learning_curves(sample, at_least=3 * part.k)
+    sample = learning_curves(sample, part.k)
     trained = sample.step(SomStep).map if "som" in sample.steps else None
     problem = Problem(sample.features, part.k, part.seed, part.tuning, trained, part.map)
     method = fit_method(part.method, problem)

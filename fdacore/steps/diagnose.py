@@ -81,7 +81,7 @@ def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:
     clean = keeping_clusters(excess < _PLAIN_OUTLIER, clusters)
     channels = zip(usable.step(SmoothStep).smoothers, _coefficients(usable), strict=True)
     return DiagnoseStep(
-        _stability(learning_curves(sample, 3 * part.k, STABILITY_CURVES), part),
+        _stability(learning_curves(sample, part.k, STABILITY_CURVES), part),
         fit_neighbours(usable.features[clean], raw[clean], clusters[clean]),
         tuple(fit_screen(smoother, own, clusters) for smoother, own in channels),
         deviations,

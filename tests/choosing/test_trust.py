@@ -7,8 +7,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 import fdacore
 from fdacore import CurveClusterer
-from fdacore.compute.arrays import draw_order
-from fdacore.compute.sampling import redrawn
+from fdacore.compute.arrays import draw_order, redrawn
 
 T = np.linspace(0, 1, 50)
 
