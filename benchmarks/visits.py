@@ -13,9 +13,9 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import fdacore
+from benchmarks.studies import DESIGNS, Study, simulate
 from fdacore.compute.arrays import Ints
 from fdacore.estimator import CurveClusterer
-from fdacore.visits.studies import DESIGNS, Study, simulate
 
 
 def cluster(

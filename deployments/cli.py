@@ -149,11 +149,8 @@ def compare(
             named[f"{option}s"] = names
     out = checked_out(required(inputs), out, "compare")
     parameters = {"inputs": list(inputs), "grid": Grid.model_validate(named), "settings": settings}
-    show(
-        comparison_summary(
-            run_flow("compare:compare_flow", **parameters, out=out, join=join, dask=dask)
-        )
-    )
+    table = run_flow("compare:compare_flow", **parameters, out=out, join=join, dask=dask)
+    show(comparison_summary(table))
 
 
 @app.command

@@ -39,9 +39,9 @@ def main(port: int, temporary: bool) -> None:
         import uvicorn
         from prefect.server.api.server import create_app
 
-        from fdacore.deployments.patience import patient
+        from fdacore.deployments.retrying import with_retries
 
-        app = patient(create_app(ephemeral=temporary, final=True))
+        app = with_retries(create_app(ephemeral=temporary, final=True))
         config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener.dup()])
 

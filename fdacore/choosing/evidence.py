@@ -13,7 +13,7 @@ _DIFFERENT = 0.3
 _SHOWN = 3
 
 
-def offer(bench: Bench, trial: Trial) -> Candidate:
+def as_candidate(bench: Bench, trial: Trial) -> Candidate:
     chosen = {"view": trial.view, "method": trial.method, "k": trial.k}
     return Candidate(recipe=bench.asked.model_copy(update=chosen), score=trial.score)
 
@@ -25,7 +25,9 @@ def best_at_each_k(ranked: list[Trial]) -> dict[int, float]:
 def runners_up(bench: Bench, ranked: list[Trial], chosen: Trial | None) -> tuple[Candidate, ...]:
     """The best other views, and the best other numbers of clusters."""
     shown = [*_firsts(ranked, "view")[:_SHOWN], *_firsts(ranked, "k")[:_SHOWN]]
-    return tuple(offer(bench, trial) for trial in ranked if trial in shown and trial is not chosen)
+    return tuple(
+        as_candidate(bench, trial) for trial in ranked if trial in shown and trial is not chosen
+    )
 
 
 def second_grouping(bench: Bench, chosen: Trial) -> Candidate | None:
@@ -40,7 +42,7 @@ def second_grouping(bench: Bench, chosen: Trial) -> Candidate | None:
         if bench.has_gaps(cut.view, cut.clusters):
             method = bench.asked.method
             trial = cut if method == "auto" else bench.trial(cut.view, method, cut.k)
-            return offer(bench, trial) if trial else None
+            return as_candidate(bench, trial) if trial else None
     return None
 
 

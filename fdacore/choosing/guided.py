@@ -15,7 +15,7 @@ from fdacore.compute.arrays import Ints
 from fdacore.compute.nearest import nearest_few
 from fdacore.compute.threads import thread_map
 from fdacore.errors import InputError, counted, listed
-from fdacore.methods.spreading import Spread, class_kernel, log_evidence, spread
+from fdacore.methods.spreading import SpreadClasses, class_kernel, log_evidence, spread
 from fdacore.settings.choice import Choice
 from fdacore.settings.entry import CHOICE_ROWS
 from fdacore.settings.guide import Doubt, Guidance, Guide
@@ -97,7 +97,7 @@ def _fault(counts: Counter[str], n_curves: int) -> str | None:
                 f"has classes that differ only in capitals: {one}, {other}. Spell them alike if"
                 " they are one class, and rename one if they are not."
             )
-        if counts[one] == 1 < counts[other] and _is_slip(one, other):
+        if counts[one] == 1 < counts[other] and _is_typo(one, other):
             return (
                 f"has {one!r} for one curve, which may be a slip for {other!r}. Correct it or, if"
                 " it is a class of its own, give it to a second curve."
@@ -105,7 +105,7 @@ def _fault(counts: Counter[str], n_curves: int) -> str | None:
     return None
 
 
-def _is_slip(*names: str) -> bool:
+def _is_typo(*names: str) -> bool:
     """Whether the names are one keystroke apart, outside any counter: `stage II`, `typeB`, `m2`."""
     first, second = (_COUNTERS.sub("", name).casefold() for name in names)
 
@@ -178,7 +178,7 @@ def choose_guided(sample: Batch, asked: Recipe, guide: Guide) -> Choice:
     )
 
 
-def _spread_in_views(bench: Bench, known: Ints) -> Spread:
+def _spread_in_views(bench: Bench, known: Ints) -> SpreadClasses:
     scores = {cut.view: cut.score for cut in bench.cuts}
     graphs = bench.graphs
     kernels = thread_map(lambda view: class_kernel(graphs[view]), bench.views)

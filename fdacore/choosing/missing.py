@@ -5,6 +5,7 @@ A filled stretch has no noise and leans towards the mean, and most views can see
 
 import numpy as np
 
+from fdacore.choosing.score import explained_share
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.pca import principal_components
 
@@ -26,23 +27,23 @@ def unrelated_patterns(signal: Floats) -> Floats:
     patterns = principal_components(lacking, _PATTERNS).scores(lacking)
     patterns /= np.linalg.norm(patterns, axis=0)
     usable = seen.sum(axis=0) > 3
-    related = [_explained(values[:, usable], pattern) > _RELATED for pattern in patterns.T]
+    related = [
+        _squared_correlation(values[:, usable], pattern) > _RELATED for pattern in patterns.T
+    ]
     return np.asarray(patterns[:, ~np.array(related)])
 
 
 def follows(clusters: Ints, patterns: Floats) -> bool:
-    members = clusters == np.unique(clusters)[:, None]
-    explained = (1 / members.sum(axis=1)) @ np.square(members @ patterns)
-    return bool((explained - (len(members) - 1) / len(clusters) > _FOLLOWED).any())
+    return any(explained_share(clusters, pattern) > _FOLLOWED for pattern in patterns.T)
 
 
-def _explained(values: Floats, pattern: Floats) -> float:
+def _squared_correlation(values: Floats, pattern: Floats) -> float:
     """The mean squared correlation of a point's values with the pattern, less that of chance."""
     seen = ~np.isnan(values)
     both = np.where(seen, np.broadcast_arrays(values, pattern[:, None]), np.nan)
     own, other = np.nan_to_num(both - np.nanmean(both, axis=1, keepdims=True))
     squares, other_squares = np.square(own).sum(axis=0), np.square(other).sum(axis=0)
-    # A point tells only as much as the pattern varies among the curves that have it.
+    # A point is weighed by the variance of the pattern among the curves that have it.
     weights = np.where(squares > 0, other_squares, 0)
     shared = (own * other).sum(axis=0) ** 2 / np.where(squares > 0, squares, np.inf)
     chance = weights / (seen.sum(axis=0) - 1)

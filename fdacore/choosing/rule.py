@@ -2,24 +2,25 @@
 
 import numpy as np
 
-from fdacore.choosing.consensus import by_consensus, repeatability
+from fdacore.choosing.consensus import adjusted_rand, by_consensus, repeatability
 from fdacore.choosing.evidence import (
+    as_candidate,
     best_at_each_k,
-    offer,
     runners_up,
     second_grouping,
     uncertainty_coefficient,
 )
 from fdacore.choosing.guided import choose_guided
-from fdacore.choosing.score import JUDGES, chance_score, whitened
+from fdacore.choosing.score import JUDGES, chance_score, explained_share, whitened
 from fdacore.choosing.trials import PLAIN_VIEWS, Bench, Trial, bench_for, best_first, prepared
 from fdacore.choosing.verdict import all_apart, intrinsic_dimension, is_skewed
 from fdacore.choosing.visits import choose_for_visits, is_for_visits
-from fdacore.compute.arrays import Ints
+from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.nearest import nearest
 from fdacore.compute.threads import one_blas_thread, thread_map
-from fdacore.diagnostics.scores import label_scores
 from fdacore.diagnostics.stability import best_overlaps
 from fdacore.errors import InputError
+from fdacore.methods.base import memberships
 from fdacore.reading.curves import axis_values
 from fdacore.settings.choice import Choice, Verdict
 from fdacore.settings.guide import Guide
@@ -36,7 +37,8 @@ _SEGMENTS = range(3, 7)
 # Curves that vary in fewer ways than this score better the thinner they are sliced.
 _FEW_DIMENSIONS = 3.5
 # Two groupings are much the same from this adjusted Rand index, and this overlap of each cluster.
-_SAME, _SAME_CLUSTER = 0.95, 0.6
+_SAME_ARI, _SAME_OVERLAP = 0.95, 0.6
+_SIMILAR_ARI = 0.8
 # A finer grouping has an uncertainty coefficient for the coarser one of at least this.
 _REFINES = 0.9
 
@@ -75,10 +77,12 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
     asked = bench.asked
     if asked == _fallback(asked) or not bench.cuts:
         return _unscored(bench, _fallback(asked))
-    pool, gaps = _contenders(bench)
+    cuts = by_consensus(bench.cuts)
+    pool, gaps = _contenders(bench, cuts[0])
     if not pool:
-        return _without_evidence(bench)
-    cuts = by_consensus(pool)
+        return _without_evidence(bench, cuts)
+    if pool is not bench.cuts:
+        cuts = by_consensus(pool)
     if asked.method == "auto":
         # K-means learns from the whole sample, in which it can overlook a rare group.
         ranked = cuts if has_rare_groups else [_plainest(bench, cuts[0], gaps), *cuts[1:]]
@@ -89,7 +93,7 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
         return _unscored(bench, _fallback(asked, cuts[0].k))
     chosen = ranked[0]
     return Choice(
-        recipe=offer(bench, chosen).recipe,
+        recipe=as_candidate(bench, chosen).recipe,
         n_curves=len(bench.curves),
         verdict=_verdict(gaps),
         score=chosen.score,
@@ -100,13 +104,11 @@ def _decide(bench: Bench, has_rare_groups: bool) -> Choice:
     )
 
 
-def _contenders(bench: Bench) -> tuple[list[Trial], bool]:
-    """The cuts that may win, and whether gaps part them. None if no cut beats chance."""
-    best = by_consensus(bench.cuts)[0]
+def _contenders(bench: Bench, best: Trial) -> tuple[list[Trial], bool]:
+    """The cuts that may win, and whether gaps part them. Empty if no cut beats chance."""
     beats_chance = best.score > chance_score(best.k)
-    if (beats_chance or _is_faithful(bench, best.view)) and bench.has_gaps(
-        best.view, best.clusters
-    ):
+    is_credible = beats_chance or _is_faithful(bench, best.view)
+    if is_credible and bench.has_gaps(best.view, best.clusters):
         return _finer_cuts(bench, best) or bench.cuts, True
     if clear := _clear_cuts(bench):
         return _finer_cuts(bench, by_consensus(clear)[0]) or clear, True
@@ -165,7 +167,7 @@ def _unscored(bench: Bench, recipe: Recipe) -> Choice:
     )
 
 
-def _without_evidence(bench: Bench) -> Choice:
+def _without_evidence(bench: Bench, cuts: list[Trial]) -> Choice:
     """One cluster if the curves may be one Gaussian's; else the segments that explain most."""
     asked = bench.asked
     recipe = _fallback(asked)
@@ -175,7 +177,6 @@ def _without_evidence(bench: Bench) -> Choice:
         k := _segment_count(bench, recipe.view, recipe.method)
     ):
         return _unscored(bench, _fallback(asked, k))
-    cuts = by_consensus(bench.cuts)
     evidence = {1: chance_score(cuts[0].k)} | best_at_each_k(cuts)
     return Choice(
         recipe=recipe,
@@ -189,14 +190,12 @@ def _without_evidence(bench: Bench) -> Choice:
 
 def _segment_count(bench: Bench, view: str, method: str) -> int:
     """The fewest segments that explain nine tenths of what the most do; 0 if that is little."""
-    features = bench.features(view)
-    centred, explained = features - features.mean(axis=0), {}
-    for k in (k for k in _SEGMENTS if k <= max(cut.k for cut in bench.cuts)):
-        if (clusters := bench.clusters(view, method, k)) is not None:
-            members = clusters == np.unique(clusters)[:, None]
-            between = np.square(members @ centred).sum(axis=1) @ (1 / members.sum(axis=1))
-            # Less what any k groups explain by chance.
-            explained[k] = between / np.square(centred).sum() - (k - 1) / len(centred)
+    explained = {
+        k: explained_share(clusters, bench.features(view))
+        for k in _SEGMENTS
+        if k <= max(cut.k for cut in bench.cuts)
+        and (clusters := bench.clusters(view, method, k)) is not None
+    }
     most = max(explained.values(), default=0)
     return next((k for k, share in explained.items() if share >= 0.9 * most >= 0.1), 0)
 
@@ -212,17 +211,26 @@ def _under_method(bench: Bench, k: int) -> list[Trial]:
 def _plainest(bench: Bench, best: Trial, gaps: bool) -> Trial:
     """K-means in a plain view, if it gives much the same clusters. It inherits their score."""
     named = bench.asked.view != "auto"
+    # Segments of a view that the user named should explain that view.
+    takes_any = named and not gaps
     for view in bench.views if named else (*PLAIN_VIEWS, "_dd2.MEI"):
-        clusters = bench.clusters(view, "kmeans", best.k)
-        # Segments of a view that the user named should explain that view.
-        if clusters is not None and ((named and not gaps) or _same(best.clusters, clusters)):
-            return Trial(view, "kmeans", best.k, clusters, best.score)
+        if takes_any or _kmeans_could_find(best.clusters, bench.features(view)):
+            clusters = bench.clusters(view, "kmeans", best.k)
+            if clusters is not None and (takes_any or _same(best.clusters, clusters)):
+                return Trial(view, "kmeans", best.k, clusters, best.score)
     return best
 
 
+def _kmeans_could_find(clusters: Ints, features: Floats) -> bool:
+    """A quick test: k-means ends only where one more of its steps changes little."""
+    members = memberships(clusters)
+    moved = nearest(features, members @ features / members.sum(axis=1, keepdims=True))[0]
+    return bool(adjusted_rand(clusters[None], moved)[0] >= _SIMILAR_ARI)
+
+
 def _same(clusters: Ints, others: Ints) -> bool:
-    alike = label_scores(clusters, others)["ari"] >= _SAME
-    return alike and bool(best_overlaps(clusters, others).min() >= _SAME_CLUSTER)
+    alike = adjusted_rand(clusters[None], others)[0] >= _SAME_ARI
+    return bool(alike and best_overlaps(clusters, others).min() >= _SAME_OVERLAP)
 
 
 def _verdict(gaps: bool) -> Verdict:

@@ -10,6 +10,7 @@ from scipy.special import entr
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.pca import principal_components
+from fdacore.methods.base import memberships
 from fdacore.methods.graph import Graph
 
 
@@ -60,14 +61,14 @@ class Judges:
         return float(np.dot(WEIGHTS, self.terms(clusters)))
 
     def line_score(self, units: Ints, graph: Graph) -> float:
-        """A line of units grades a continuum, so it owes order rather than gaps or even sizes."""
-        members = _members(units)
+        """A line of units grades a continuum, so it is scored on order, not gaps or even sizes."""
+        members = memberships(units)
         separation = _separation(self._white[_SEPARATING.index("texture")], members)
         return float(_LINE_SEPARATION * separation + _order_along_line(units, graph))
 
     def terms(self, clusters: Ints) -> Terms:
         """Of at least two clusters."""
-        members = _members(clusters)
+        members = memberships(clusters)
         shares = members.mean(axis=1)
         log_k, by_chance = np.log(len(shares)), shares @ shares
         unexplained = np.array([ridge.unexplained(members) for ridge in self._ridges])
@@ -81,8 +82,11 @@ class Judges:
         )
 
 
-def _members(clusters: Ints) -> Floats:
-    return np.asarray(clusters == np.unique(clusters)[:, None], float)
+def explained_share(clusters: Ints, values: Floats) -> float:
+    """The share of the values' variance that lies between clusters, less that of random ones."""
+    members, centred = memberships(clusters), values - values.mean(axis=0)
+    between = np.sum(np.square(centred.T @ members.T) / members.sum(axis=1))
+    return float(between / np.square(centred).sum() - (len(members) - 1) / len(values))
 
 
 def _order_along_line(units: Ints, graph: Graph) -> float:
@@ -113,7 +117,7 @@ class _Ridge:
 def _separation(white: Floats, members: Floats) -> float:
     """How much better one Gaussian a cluster describes a row than one Gaussian for all, in nats.
 
-    The Gaussians share a covariance. Naming the cluster and fitting its mean are both paid for.
+    The Gaussians share a covariance. The clusters' entropy and Akaike's penalty are subtracted.
     """
     (rows, axes), sizes = white.shape, members.sum(axis=1)
     sums = members @ white

@@ -28,7 +28,7 @@ from fdacore.steps.view import view_features
 # The plainest comes first, since the first wins a tie.
 PLAIN_VIEWS = ("raw", "centered", "standardized", "d1", "d2-unit")
 VIEWS = (*PLAIN_VIEWS, "balanced", *JUDGES[::-1])
-_LADDER = (*range(2, 13), 14, 16, 18, 20, 24, 28, 34, 40, 50, 60)
+_TRIED_KS = (*range(2, 13), 14, 16, 18, 20, 24, 28, 34, 40, 50, 60)
 # A cluster among many must be larger, or near-copies would pass for clusters.
 _MANY, _LEAST_MEAN_SIZE_OF_MANY = 6, 5
 _COMPONENTS = 20
@@ -56,7 +56,7 @@ class Bench:
         self.views = VIEWS if asked.view == "auto" else (asked.view,)
         if asked.k == "auto":
             most = max(len(curves) // _LEAST_MEAN_SIZE_OF_MANY, _MANY)
-            self._most = min(most, len(curves) // LEAST_MEAN_SIZE, _LADDER[-1])
+            self._most = min(most, len(curves) // LEAST_MEAN_SIZE, _TRIED_KS[-1])
         else:
             self._most = asked.k if asked.k * LEAST_MEAN_SIZE <= len(curves) else 0
         self._features: dict[str, Floats] = {}
@@ -75,7 +75,7 @@ class Bench:
         def build(view: str) -> Graph:
             return build_graph(self.features(view), self._most if view in self.views else 1)
 
-        # The dearest first, so that the threads end together.
+        # The slowest first, so that the threads end together.
         views = list(dict.fromkeys((*JUDGES, *self.views)))
         return dict(zip(views, thread_map(build, views), strict=True))
 
@@ -105,10 +105,8 @@ class Bench:
 
     def clusters(self, view: str, method: str, k: int) -> Ints | None:
         """None if the method cannot run in this view, or finds a single cluster."""
-        recipe, features = (
-            self.asked.model_copy(update={"method": method, "k": k}),
-            self.features(view),
-        )
+        features = self.features(view)
+        recipe = self.asked.model_copy(update={"method": method, "k": k})
         try:
             clusters = cluster_features(features, recipe)
         except InputError:
@@ -147,7 +145,7 @@ class Bench:
         # The widest eigengap finds a number of far-apart groups that the ladder steps over.
         steps = np.diff(np.append(graph.eigenvalues, 1.0))[1:most]
         widest = [int(steps.argmax()) + 2] if len(steps) else []
-        return sorted({k for k in (*_LADDER, *widest) if k <= most})
+        return sorted({k for k in (*_TRIED_KS, *widest) if k <= most})
 
 
 def prepared(sample: Batch, asked: Recipe) -> Batch:

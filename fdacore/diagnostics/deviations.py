@@ -23,14 +23,14 @@ _BLUR, _STRIDE = 3, 2
 _FALSE_ALARMS = 0.016
 # In logarithms: however alike the others are, an outlier strays this much further.
 _LEAST_LIMIT = 0.5
-# Suspects, from this share of the limit, are no one's neighbours in the next round.
+# Curves past this share of the limit are left out of the stored neighbours in the next round.
 _SUSPECT, _ROUNDS = 0.6, 3
-# Idle days hardly stray, so all others would. Curves set no limit where their neighbours
-# stray this much less, in logarithms, than at this quantile.
-_QUIET, _LIVELY = 1.6, 0.85
+# Idle days hardly deviate, and would make outliers of all others. So a curve counts for no limit
+# if its neighbours' log deviation lies this far below this quantile of all neighbours'.
+_IDLE_LOG_RATIO, _ACTIVE_QUANTILE = 1.6, 0.85
 
 
-class Strayed(NamedTuple):
+class LargestDeviations(NamedTuple):
     """For each curve, in the channel where it strays most."""
 
     excess: Floats
@@ -66,7 +66,7 @@ class Deviations(State, tag="deviations"):
 
     def judge(
         self, channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats
-    ) -> Strayed:
+    ) -> LargestDeviations:
         residuals, mean = self.residuals(_blurred(channels, self.to_cells), raw, clusters, spans)
         excess = (self.relative_sizes(residuals, mean) - self.centres) / self.limits
         rows, channel = np.arange(len(raw)), excess.argmax(axis=1)
@@ -74,7 +74,7 @@ class Deviations(State, tag="deviations"):
         cell = abs(worst).argmax(axis=1)
         is_level = abs(worst.mean(axis=1)) > self.one_sided * np.sqrt(np.mean(worst**2, axis=1))
         place = self.places[channel, cell]
-        return Strayed(excess[rows, channel], channel, place, worst[rows, cell], is_level)
+        return LargestDeviations(excess[rows, channel], channel, place, worst[rows, cell], is_level)
 
     def residuals(
         self, cells: Floats, raw: Floats, clusters: Ints, spans: Floats
@@ -132,9 +132,13 @@ def fit_deviations(
         own = np.where(np.isnan(own), np.nanmedian(own, axis=0), own)
         rule = replace(rule, sizes=own[ordinary])
         sizes, around = rule.relative_sizes(residuals, mean), measured * (mean @ rule.sizes)
-        lively = np.where(around >= np.nanquantile(around, _LIVELY, axis=0) - _QUIET, sizes, np.nan)
-        centres = np.nanmedian(lively, axis=0)
-        limits = multiple * median_abs_deviation(lively, scale="normal", nan_policy="omit")
+        active = np.where(
+            around >= np.nanquantile(around, _ACTIVE_QUANTILE, axis=0) - _IDLE_LOG_RATIO,
+            sizes,
+            np.nan,
+        )
+        centres = np.nanmedian(active, axis=0)
+        limits = multiple * median_abs_deviation(active, scale="normal", nan_policy="omit")
         limits = np.maximum(limits, np.where(n_measured >= FEWEST_CURVES, _LEAST_LIMIT, np.inf))
         ordinary = keeping_clusters(((sizes - centres) / limits).max(axis=1) < _SUSPECT, clusters)
     return replace(rule, centres=centres, limits=limits)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
-from fdacore.diagnostics.deviations import FEWEST_CURVES, Strayed
+from fdacore.diagnostics.deviations import FEWEST_CURVES, LargestDeviations
 from fdacore.diagnostics.neighbours import Neighbourhood, stored_rows
 from fdacore.storage.state import State
 
@@ -24,11 +24,13 @@ class Spikes(State, tag="spikes"):
     limits: Floats
     n_neighbours: int = FEWEST_CURVES
 
-    def added(self, strayed: Strayed, raw: Floats, misfits: Floats, places: Floats) -> Strayed:
-        """With a spike in the place of each deviation that makes no outlier."""
-        rows = np.flatnonzero((abs(misfits) > self.limits).any(axis=1) & (strayed.excess <= 1))
+    def with_spikes(
+        self, largest: LargestDeviations, raw: Floats, misfits: Floats, places: Floats
+    ) -> LargestDeviations:
+        """For each curve that has a spike and is no outlier yet, the spike as its deviation."""
+        rows = np.flatnonzero((abs(misfits) > self.limits).any(axis=1) & (largest.excess <= 1))
         if not len(rows):
-            return strayed
+            return largest
         near = self.stored.search(raw[rows], self.n_neighbours)[0]
         limits = np.maximum(self.limits, np.median(self.local_limits[near], axis=1))
         excess = abs(misfits[rows]) / limits
@@ -36,10 +38,10 @@ class Spikes(State, tag="spikes"):
         rows, excess = rows[is_spike], excess[is_spike]
         channel = excess.argmax(axis=1)
         spikes = (excess.max(axis=1), channel, places[rows, channel], misfits[rows, channel], False)
-        strayed = Strayed._make(part.copy() for part in strayed)
-        for part, own in zip(strayed, spikes, strict=True):
+        largest = LargestDeviations._make(part.copy() for part in largest)
+        for part, own in zip(largest, spikes, strict=True):
             part[rows] = own
-        return strayed
+        return largest
 
 
 def fit_spikes(raw: Floats, misfits: Floats, clusters: Ints, floors: Floats) -> Spikes:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics.cluster import contingency_matrix
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError
+from fdacore.methods.base import memberships
 
 REFITS = 6
 REFIT_CURVES = 1000
@@ -36,6 +36,6 @@ def stability(clusters: Ints, k: int, refit: Callable[[Ints], Ints]) -> Floats:
 
 def best_overlaps(clusters: Ints, others: Ints) -> Floats:
     """Each cluster's Jaccard index with its best match among the others."""
-    shared = contingency_matrix(clusters, others)
+    shared = memberships(clusters) @ memberships(others).T
     either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
     return np.asarray((shared / either).max(axis=1))

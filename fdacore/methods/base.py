@@ -9,8 +9,8 @@ import numpy as np
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.nearest import nearest
 from fdacore.compute.threads import spans, thread_map
+from fdacore.settings.methods import Tuning
 from fdacore.settings.som import MapSettings
-from fdacore.settings.tuning import Tuning
 from fdacore.storage.state import State
 
 if TYPE_CHECKING:
@@ -55,6 +55,11 @@ class NearestPoint(Assigner, tag="nearest-point"):
 
     def assign(self, features: Floats) -> Ints:
         return self.clusters[nearest(features, self.points)[0]]
+
+
+def memberships(clusters: Ints) -> Floats:
+    """A row of ones and zeros for each cluster that occurs."""
+    return np.asarray(clusters == np.unique(clusters)[:, None], float)
 
 
 def assign_in_blocks(assign: Callable[[Floats], Ints], features: Floats, size: int) -> Ints:

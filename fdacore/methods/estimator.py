@@ -13,9 +13,8 @@ from fdacore.compute.sampling import sample_rows
 from fdacore.errors import InputError
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
-from fdacore.settings.methods import METHODS
+from fdacore.settings.methods import METHODS, Tuning
 from fdacore.settings.options import make_settings
-from fdacore.settings.tuning import Tuning
 
 _DEFAULTS = Tuning()
 

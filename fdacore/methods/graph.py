@@ -12,14 +12,14 @@ from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.nearest import nearest_few
 from fdacore.compute.pca import principal_components
 from fdacore.compute.spectral import spectral_embedding
-from fdacore.methods.base import Assigner, Problem
+from fdacore.methods.base import Assigner, Problem, memberships
 from fdacore.methods.components import Projected
 
 _COMPONENTS = 20
 _NEIGHBOURS, _VOTERS = 20, 8
 # A link's weight falls with this power of the neighbour's rank.
 _RANK_POWER = 0.6
-# The weight of a link that only one of its ends asks for, beside 1 for a mutual one.
+# The weight of a link between one-sided neighbours, beside 1 between mutual ones.
 _ONE_SIDED = 0.1
 # A one-sided link has half that weight at this many times the usual distance between neighbours.
 _FADING = 2.5
@@ -57,11 +57,8 @@ class Graph:
 
     def eigengap(self, k: int) -> float:
         """How many times harder the graph is to cut into k + 1 parts than into k."""
-        return (
-            float(self.eigenvalues[k] / self.eigenvalues[k - 1])
-            if k < len(self.eigenvalues)
-            else 1.0
-        )
+        values = self.eigenvalues
+        return float(values[k] / values[k - 1]) if k < len(values) else 1.0
 
     def cut(self, k: int) -> Ints:
         """Each node's cluster, by the pivoted QR of Damle, Minden and Ying; no draw is needed."""
@@ -70,7 +67,7 @@ class Graph:
         clusters = abs(vectors @ polar(vectors[pivots].T)[0]).argmax(axis=1)
         directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         for _ in range(10):
-            members = clusters == np.unique(clusters)[:, None]
+            members = memberships(clusters)
             centres = members @ directions / members.sum(axis=1, keepdims=True)
             before, clusters = clusters, vq(directions, centres, check_finite=False)[0]
             if np.array_equal(before, clusters):
@@ -117,14 +114,14 @@ def _links(distances: Floats) -> coo_array:
     neighbours = _neighbours(distances)
     size, count = neighbours.shape
     nodes, lengths = np.arange(size)[:, None], np.take_along_axis(distances, neighbours, axis=1)
-    asked = np.zeros_like(distances)
-    asked[nodes, neighbours] = np.arange(1, count + 1) ** -_RANK_POWER
-    own, returned = asked[nodes, neighbours], asked[neighbours, nodes]
+    by_rank = np.zeros_like(distances)
+    by_rank[nodes, neighbours] = np.arange(1, count + 1) ** -_RANK_POWER
+    own, returned = by_rank[nodes, neighbours], by_rank[neighbours, nodes]
     # A group smaller than the count of neighbours must reach far for the rest: those links fade.
     reach = _FADING * lengths[:, :_VOTERS].mean(axis=1)
     fade = 1 + (lengths / np.minimum(reach[nodes], reach[neighbours])) ** 4
     half = _ONE_SIDED * own**2 / fade + (0.5 - _ONE_SIDED) * own * returned
-    directed = coo_array((half.ravel(), (nodes.repeat(count), neighbours.ravel())), asked.shape)
+    directed = coo_array((half.ravel(), (nodes.repeat(count), neighbours.ravel())), by_rank.shape)
     return (directed + directed.T).tocoo()
 
 

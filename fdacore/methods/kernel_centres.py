@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from sklearn.svm import OneClassSVM
 
 from fdacore.compute.arrays import Floats, Ints
-from fdacore.methods.base import Assigner, Problem, assign_in_blocks
+from fdacore.methods.base import Assigner, Problem, assign_in_blocks, memberships
 from fdacore.methods.kmeans import fit_kmeans
 from fdacore.storage.state import State
 
@@ -76,11 +76,6 @@ def _centres(kernel: Kernel, gram: Floats, weights: Floats) -> KernelCentres:
     return KernelCentres(kernel, weights, np.einsum("ij,ij->j", weights, gram @ weights))
 
 
-def _members(clusters: Ints) -> Floats:
-    """A column of ones and zeros for each cluster that occurs."""
-    return np.asarray(clusters[:, None] == np.unique(clusters), dtype=np.float64)
-
-
 def fit_kernel_kmeans(problem: Problem, name: KernelName) -> KernelCentres:
     """Plain k-means on rows whose inner products are the kernel's: a root of the Gram matrix."""
     kernel = fit_kernel(problem.features, name)
@@ -88,7 +83,7 @@ def fit_kernel_kmeans(problem: Problem, name: KernelName) -> KernelCentres:
     root, pivots, rank, _ = lapack.dpstrf(gram, lower=True)
     embedded = np.tril(root)[np.argsort(pivots), :rank]
     clusters = fit_kmeans(replace(problem, features=embedded)).assign(embedded)
-    return _centres(kernel, gram, _members(clusters))
+    return _centres(kernel, gram, memberships(clusters).T)
 
 
 def fit_support_vectors(problem: Problem, start: Literal["kmeans", "kernel"]) -> KernelCentres:
@@ -97,7 +92,7 @@ def fit_support_vectors(problem: Problem, start: Literal["kmeans", "kernel"]) ->
     clusters = first.assign(problem.features)
     kernel = fit_kernel(problem.features, "gaussian")
     gram = kernel.against_stored(problem.features)
-    rule = _centres(kernel, gram, _members(clusters))
+    rule = _centres(kernel, gram, memberships(clusters).T)
     for _ in range(_MAX_ROUNDS):
         balls = _centres(kernel, gram, _support_weights(gram, clusters))
         moved = balls.nearest_centre(gram)
@@ -112,7 +107,7 @@ def fit_support_vectors(problem: Problem, start: Literal["kmeans", "kernel"]) ->
 
 def _support_weights(gram: Floats, clusters: Ints) -> Floats:
     """Each row's coefficient in its cluster's support vector domain description."""
-    members = _members(clusters)
+    members = memberships(clusters).T
     weights = np.zeros_like(members)
     for cluster, column in enumerate(members.T):
         rows = np.flatnonzero(column)

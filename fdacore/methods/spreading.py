@@ -17,7 +17,7 @@ _LINEAR_SHARE = 0.4
 _ROUNDS, _PULL = 3, 0.4
 
 
-class Spread(NamedTuple):
+class SpreadClasses(NamedTuple):
     clusters: Ints
     margins: Floats
     """How far each row's class leads its next best."""
@@ -44,7 +44,7 @@ def log_evidence(kernel: Floats, known: Ints) -> float:
     return float(-(len(known) * np.log(scale) + np.linalg.slogdet(covariance)[1]) / 2)
 
 
-def spread(kernels: Sequence[Floats], log_weights: Floats, known: Ints) -> Spread:
+def spread(kernels: Sequence[Floats], log_weights: Floats, known: Ints) -> SpreadClasses:
     kernel = np.zeros_like(kernels[0], float)
     for weight, own in zip(softmax(log_weights), kernels, strict=True):
         kernel += weight * own
@@ -60,7 +60,7 @@ def spread(kernels: Sequence[Floats], log_weights: Floats, known: Ints) -> Sprea
         scores = first + _PULL * pull / (pull.std() or 1.0)
     left_out = targets - inverse @ targets / inverse.diagonal()[:, None]
     margins = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
-    return Spread(_classes(scores, known), margins, left_out.argmax(axis=1))
+    return SpreadClasses(_classes(scores, known), margins, left_out.argmax(axis=1))
 
 
 def _classes(scores: Floats, known: Ints) -> Ints:

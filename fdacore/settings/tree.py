@@ -7,11 +7,10 @@ from pydantic import Field
 
 from fdacore.settings.base import Auto, Section
 from fdacore.settings.guide import Guidance
-from fdacore.settings.methods import METHODS
+from fdacore.settings.methods import METHODS, Tuning
 from fdacore.settings.reading import Reading
 from fdacore.settings.smoothing import Smoothing
 from fdacore.settings.som import MapSettings
-from fdacore.settings.tuning import Tuning
 from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 
 MAX_CLUSTERS = 200

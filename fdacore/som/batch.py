@@ -22,12 +22,12 @@ _PIECE = 5000  # Fixed, so that sums round the same way whoever computes the pie
 _EXACT_EPOCHS = 2
 
 
-class Piece(NamedTuple):
+class EpochRows(NamedTuple):
     rows: Floats
     sketch: Floats
 
 
-MapPieces = Callable[[Callable[[Piece], Floats], list[Piece]], Iterable[Floats]]
+MapPieces = Callable[[Callable[[EpochRows], Floats], list[EpochRows]], Iterable[Floats]]
 
 
 def train_batch(
@@ -41,7 +41,7 @@ def train_batch(
     """The prototypes after the last epoch. An epoch adds up its pieces' totals in their order."""
     is_large = len(features) > _PIECE and leading.deviations[0] > 0
     pieces = thread_map(
-        lambda span: Piece(
+        lambda span: EpochRows(
             features[span], sketch(features[span], leading) if is_large else np.empty(0)
         ),
         spans(len(features), _PIECE),
@@ -58,7 +58,7 @@ def train_batch(
     return prototypes
 
 
-def piece_totals(search: RoughSearch | Candidates, units: int, piece: Piece) -> Floats:
+def piece_totals(search: RoughSearch | Candidates, units: int, piece: EpochRows) -> Floats:
     """One piece's share of an epoch: for each unit, the sum and the number of the rows it wins."""
     if isinstance(search, RoughSearch):
         winners = search.winners(piece.sketch)

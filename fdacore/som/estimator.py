@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fdacore.compute.arrays import Floats, Ints, draw_order
 from fdacore.settings.som import Algorithm, MapSettings, Topology, Width
-from fdacore.som.training import train
+from fdacore.som.training import fit_map_with_winners
 
 
 class SOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,7 +46,7 @@ class SOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         rows = validate_data(self, X, dtype=np.float64)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         order = draw_order(rows)
-        self.map_, winners = train(rows.take(order, axis=0), settings, seed)
+        self.map_, winners = fit_map_with_winners(rows.take(order, axis=0), settings, seed)
         self.prototypes_ = self.map_.prototypes
         self.labels_ = np.empty_like(winners)
         self.labels_[order] = winners

@@ -13,7 +13,7 @@ from fdacore.som.online import train_online
 from fdacore.som.schedule import map_schedule, map_shape
 from fdacore.som.start import direction, principal_axes, principal_start
 
-__all__ = ["MapPieces", "fit_map", "train"]
+__all__ = ["MapPieces", "fit_map", "fit_map_with_winners"]
 
 
 def fit_map(
@@ -24,10 +24,10 @@ def fit_map(
     `map_pieces(function, pieces)` runs a batch epoch. Both arguments can be pickled, and the list
     of pieces is the same object in every epoch.
     """
-    return train(features, settings, seed, map_pieces)[0]
+    return fit_map_with_winners(features, settings, seed, map_pieces)[0]
 
 
-def train(
+def fit_map_with_winners(
     features: Floats, settings: MapSettings, seed: int, map_pieces: MapPieces = thread_map
 ) -> tuple[Map, Ints]:
     """`fit_map`, and each row's unit."""

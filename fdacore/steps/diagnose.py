@@ -6,7 +6,12 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.diagnostics.deviations import Deviations, Strayed, fit_deviations, keeping_clusters
+from fdacore.diagnostics.deviations import (
+    Deviations,
+    LargestDeviations,
+    fit_deviations,
+    keeping_clusters,
+)
 from fdacore.diagnostics.neighbours import Neighbours, fit_neighbours
 from fdacore.diagnostics.screening import Screen, fit_screen
 from fdacore.diagnostics.spikes import Spikes, fit_spikes
@@ -57,16 +62,16 @@ class DiagnoseStep(Step, tag="diagnose-step"):
         )
         shape, magnitude, reasons = fenced_shape.any(axis=1), fenced_magnitude.any(axis=1), {}
         if self.deviations is not None:
-            strayed = self.deviations.judge(smoothed(batch), raw, clusters, _spans(batch))
+            largest = self.deviations.judge(smoothed(batch), raw, clusters, _spans(batch))
             if self.spikes is not None:
                 misfits, places = (batch.data[name].to_numpy() for name in ("misfit", "misfit_at"))
-                strayed = self.spikes.added(strayed, raw, misfits, places)
-            is_outlier = strayed.excess > 1
+                largest = self.spikes.with_spikes(largest, raw, misfits, places)
+            is_outlier = largest.excess > 1
             if "novelty" in batch.data:  # Of the visits themselves; the curves are mere estimates.
                 novelty = batch.data["novelty"].to_numpy()
                 is_outlier = novelty > 1
-            shape, magnitude = is_outlier & ~strayed.is_level, is_outlier & strayed.is_level
-            reasons = _reasons(strayed, fitted & (is_outlier | (novelty > 1)))
+            shape, magnitude = is_outlier & ~largest.is_level, is_outlier & largest.is_level
+            reasons = _reasons(largest, fitted & (is_outlier | (novelty > 1)))
         raised = (novelty > 1, shape, magnitude, batch.data["flat"].to_numpy())
         flags = sum(flag.astype(np.int8) << bit for bit, flag in enumerate(raised))
         return xr.Dataset(
@@ -99,11 +104,11 @@ def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:
     )
 
 
-def _reasons(strayed: Strayed, flagged: Bools) -> dict[str, tuple[str, Floats | Ints]]:
+def _reasons(largest: LargestDeviations, flagged: Bools) -> dict[str, tuple[str, Floats | Ints]]:
     return {
-        "deviation": ("curve", np.where(flagged, strayed.deviation, 0)),
-        "deviation_at": ("curve", np.where(flagged, strayed.place, np.nan)),
-        "deviation_channel": ("curve", np.where(flagged, strayed.channel, -1).astype(np.int16)),
+        "deviation": ("curve", np.where(flagged, largest.deviation, 0)),
+        "deviation_at": ("curve", np.where(flagged, largest.place, np.nan)),
+        "deviation_channel": ("curve", np.where(flagged, largest.channel, -1).astype(np.int16)),
     }
 
 

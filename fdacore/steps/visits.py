@@ -19,7 +19,7 @@ from fdacore.steps.guided import guide_facts
 from fdacore.steps.smooth import SmoothStep, fitted_curves
 from fdacore.visits.classes import class_shares, for_classes
 from fdacore.visits.copies import fingerprints, originals
-from fdacore.visits.em import Fitted, Structure
+from fdacore.visits.em import MixtureFit, Structure
 from fdacore.visits.law import Law, separations
 from fdacore.visits.search import refitted
 from fdacore.visits.selection import Selection, select
@@ -66,7 +66,7 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
         return np.vstack(posteriors), np.concatenate(remoteness)
 
     def refit(self, sample: Batch, part: ClusterPart) -> "VisitClusters":
-        """With the same structure, which is too dear to search for again."""
+        """With the same structure, which is too slow to search for again."""
         with one_blas_thread():
             fit = refitted(_grams(sample), self.structure, self.law, part.seed)
         order = _largest_first(fit)
@@ -197,5 +197,5 @@ def _grams(sample: Batch) -> Floats:
     return as_grams(sums[: np.clip(_MOST_SERIES // sums.shape[1], _LEAST_PATIENTS, MOST_PATIENTS)])
 
 
-def _largest_first(fit: Fitted) -> Ints:
+def _largest_first(fit: MixtureFit) -> Ints:
     return np.argsort(-fit.sizes, kind="stable")[: np.count_nonzero(fit.sizes)]

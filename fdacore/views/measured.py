@@ -60,7 +60,7 @@ def fit_cells(sample: Smoothed, most: int) -> Cells:
 
 
 @dataclass(frozen=True)
-class Measure(State):
+class Descriptor(State):
     """Many numbers that describe a curve."""
 
     def of(self, cells: Floats) -> Floats:
@@ -72,7 +72,7 @@ class MeasuredView(View, tag="measured-view"):
     """The leading axes of some scaled measures."""
 
     cells: Cells
-    measure: Measure
+    measure: Descriptor
     origin: Floats
     spreads: Floats
     squash: bool
@@ -93,7 +93,7 @@ class MeasuredView(View, tag="measured-view"):
 def component_view(
     sample: Smoothed,
     cells: Cells,
-    measure: Measure,
+    measure: Descriptor,
     *,
     standardize: bool = True,
     squash: bool = False,

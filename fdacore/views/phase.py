@@ -14,7 +14,7 @@ from fdacore.compute.simd import LANES, as_panels
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.kernels import SHIFTS, least_product, warp
-from fdacore.views.measured import Cells, Measure, MeasuredView, fit_cells, standardized
+from fdacore.views.measured import Cells, Descriptor, MeasuredView, fit_cells, standardized
 
 _LANDMARKS = 128
 _CELLS = 96
@@ -31,7 +31,7 @@ def squared_dtw(rows: Floats, others: Floats, band: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Warping(Measure, tag="warping"):
+class Warping(Descriptor, tag="warping"):
     """Squared distances under dynamic time warping."""
 
     landmarks: Floats
@@ -45,7 +45,7 @@ class Warping(Measure, tag="warping"):
 
 
 @dataclass(frozen=True)
-class Correlation(Measure, tag="shift-correlation"):
+class Correlation(Descriptor, tag="shift-correlation"):
     """k-Shape's distance (Paparrizos and Gravano, 2015): 1 less the best shift's correlation."""
 
     landmarks: Floats

@@ -12,7 +12,7 @@ from fdacore.compute.simd import LANES, as_panels
 from fdacore.smoothing.functions import Smoothed
 from fdacore.views.base import View
 from fdacore.views.kernels import TAPS, count_above
-from fdacore.views.measured import Measure, component_view, fit_cells, standardized
+from fdacore.views.measured import Descriptor, component_view, fit_cells, standardized
 
 _MOST_CELLS = 512
 _DILATIONS, _BIASES = 6, 3
@@ -21,7 +21,7 @@ _BANDS = 48
 
 
 @dataclass(frozen=True)
-class Convolutions(Measure, tag="convolutions"):
+class Convolutions(Descriptor, tag="convolutions"):
     """MiniRocket (Dempster, Schmidt and Webb, 2021): the share of outputs above each bias."""
 
     taps: Ints
@@ -55,10 +55,10 @@ def fit_convolutions(sample: Smoothed, shape_only: bool = False) -> View:
     biases = []
     for dilation in dilations:
         windows = _padded(rows, dilation)[curve, point + dilation * np.arange(TAPS)[:, None]]
-        outputs = np.sort(weights @ windows, axis=1)
+        outputs = np.sort((weights @ windows).astype(np.float32), axis=1)
         biases.append(np.take_along_axis(outputs, (levels * _BIAS_OUTPUTS).astype(int), axis=1))
-    # Off the outputs themselves, which on rounded data would fall on either side by rounding.
-    measure = Convolutions(taps, dilations, np.array(biases, np.float32) + 1e-4, shape_only)
+    # Shifted a little: on rounded data many outputs equal a bias, and rounding would decide them.
+    measure = Convolutions(taps, dilations, np.array(biases) + 1e-4, shape_only)
     return component_view(sample, cells, measure, balance=True)
 
 
@@ -67,7 +67,7 @@ def _padded(cells: Floats, dilation: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class IntervalQuantiles(Measure, tag="interval-quantiles"):
+class IntervalQuantiles(Descriptor, tag="interval-quantiles"):
     """Quant (Dempster, Schmidt and Webb, 2024): quantiles over dyadic intervals of the values,
     their first and second differences, and their Fourier magnitudes."""
 
@@ -104,7 +104,7 @@ def fit_interval_quantiles(sample: Smoothed) -> View:
 
 
 @dataclass(frozen=True)
-class Periodogram(Measure, tag="spectrum"):
+class Periodogram(Descriptor, tag="spectrum"):
     """The log periodogram, averaged in bands of frequency."""
 
     band_starts: Ints

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.threads import one_blas_thread
-from fdacore.visits.em import Fitted
+from fdacore.visits.em import MixtureFit
 from fdacore.visits.selection import Selection
 
 # The chance that a known class is a mistake.
@@ -27,7 +27,7 @@ def for_classes(selection: Selection, grams: Floats, known: Ints) -> tuple[Selec
     count = max(k, selection.best_k)
     fits = list(selection.up_to(count).fits)
 
-    def support(fit: Fitted) -> float:
+    def support(fit: MixtureFit) -> float:
         posterior = fit.law.judge(grams)[0]
         right = (posterior @ class_shares(posterior, known, k))[np.arange(len(known)), known]
         return float(np.log(_MISTAKES + right).sum())

@@ -10,7 +10,7 @@ from fdacore.visits.sums import FUNCTIONS
 
 # The places, among a channel's sums, of the count, the times, the values and their squares.
 _COUNT, _TIMES, _VALUES, _SQUARES = 0, 1, FUNCTIONS, -1
-_FEWEST_TELLING = 10
+_FEWEST_DISTINCTIVE = 10
 
 
 def fingerprints(sums: Floats) -> Ints:
@@ -30,8 +30,8 @@ def originals(sums: Floats, is_fine: Bools) -> Bools:
     earlier = keys.groupby(keys).cumcount().to_numpy()
     totals = fingerprints(sums[:, :, [_COUNT, _TIMES, _VALUES]])
     scatter = sums[:, :, _COUNT] * sums[:, :, _SQUARES] - sums[:, :, _VALUES] ** 2
-    telling = (scatter[:, is_fine] > 1e-6).any(axis=1)
-    telling &= keys.groupby(totals).transform("nunique").to_numpy() == 1
-    counts = keys[telling].value_counts()
-    usual = int(counts.median()) if len(counts) >= _FEWEST_TELLING else 1
-    return np.asarray(np.where(telling, earlier, earlier % usual) == 0)
+    distinctive = (scatter[:, is_fine] > 1e-6).any(axis=1)
+    distinctive &= keys.groupby(totals).transform("nunique").to_numpy() == 1
+    counts = keys[distinctive].value_counts()
+    usual = int(counts.median()) if len(counts) >= _FEWEST_DISTINCTIVE else 1
+    return np.asarray(np.where(distinctive, earlier, earlier % usual) == 0)

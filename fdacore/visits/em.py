@@ -7,7 +7,7 @@ import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.storage.state import State
-from fdacore.visits.law import Evidence, Law, leading, squared
+from fdacore.visits.law import EStep, Law, kronecker_square, leading_grams
 
 FREEDOMS = (4.0, 7.0, 15.0, 40.0, 1000.0)
 # The functions follow a curve to about 1% of the spread, so no smaller error may decide a fit.
@@ -47,11 +47,12 @@ class Structure(State, tag="visit-structure"):
 
     @property
     def parting(self) -> Bools:
+        """The channels in which the classes' means differ."""
         return self.deviations > 0
 
 
 @dataclass(frozen=True)
-class Fitted:
+class MixtureFit:
     structure: Structure
     law: Law
     posterior: Floats
@@ -88,41 +89,41 @@ def maximise(
     classes: Floats | None = None,
     rival: float = np.inf,
     known: Ints | None = None,
-) -> Fitted:
+) -> MixtureFit:
     """EM from `start`. The first rounds hold the patients in `classes`, if those are given.
 
     It gives up once the BIC falls too slowly to get below `rival`. The first patients stay in
     their `known` classes throughout.
     """
     law = _resized(start, structure)
-    grams, update = leading(grams, law.size), _Update(structure, law)
+    grams, m_step = leading_grams(grams, law.size), _MStep(structure, law)
     if classes is not None:
         for _ in range(2):
-            law = update(grams, Evidence(law, grams), np.kron(classes, law.node_weights[:, None]))
+            law = m_step(grams, EStep(law, grams), np.kron(classes, law.node_weights[:, None]))
     before = np.inf
     for done in range(rounds + 1):
-        evidence = Evidence(law, grams)
+        e_step = EStep(law, grams)
         if known is not None:
-            evidence.hold(known)
+            e_step.hold(known)
         if done % 4 == 1:
-            law = evidence.law = replace(law, freedom=_likeliest_freedom(evidence))
-        posterior, log_likelihoods = evidence.posterior()
-        fit = Fitted(structure, law, law.by_class(posterior), log_likelihoods)
+            law = e_step.law = replace(law, freedom=_likeliest_freedom(e_step))
+        posterior, log_likelihoods = e_step.posterior()
+        fit = MixtureFit(structure, law, law.by_class(posterior), log_likelihoods)
         fall = before - fit.bic
         hopeless = fit.bic - fall * (rounds - done) > rival
         if done == rounds or (done > 1 and (hopeless or fall < _TOLERANCE * grams.shape[-1])):
             break
-        law, before = update(grams, evidence, posterior), fit.bic
+        law, before = m_step(grams, e_step, posterior), fit.bic
     return fit
 
 
-def _likeliest_freedom(evidence: Evidence) -> float:
-    place = FREEDOMS.index(evidence.law.freedom)
+def _likeliest_freedom(e_step: EStep) -> float:
+    place = FREEDOMS.index(e_step.law.freedom)
     near = FREEDOMS[max(place - 1, 0) : place + 2]
-    return max(near, key=lambda freedom: evidence.posterior(freedom)[1].sum())
+    return max(near, key=lambda freedom: e_step.posterior(freedom)[1].sum())
 
 
-class _Update:
+class _MStep:
     """One M step. Means come by generalised least squares, which converges far sooner than EM."""
 
     def __init__(self, structure: Structure, law: Law) -> None:
@@ -136,14 +137,14 @@ class _Update:
         self._prior = 0.1 * np.maximum(orders / 2, 1) ** 4
         self._ridge = np.outer(self._prior, np.r_[np.ones(len(sizes) - 1), 1e-3])
 
-    def __call__(self, grams: Floats, evidence: Evidence, posterior: Floats) -> Law:
-        law, patients = evidence.law, grams.shape[-1]
-        moments = evidence.moments(posterior)
-        normal = _summed_kronecker(evidence.whitened, moments[None])
+    def __call__(self, grams: Floats, e_step: EStep, posterior: Floats) -> Law:
+        law, patients = e_step.law, grams.shape[-1]
+        moments = e_step.moments(posterior)
+        normal = _summed_kronecker(e_step.whitened, moments[None])
         columns = self._solve(normal, -normal[:, :, -1], self._ridge)
         columns[:, -1, -1] = 1.0
-        residuals = (squared(columns) @ moments.reshape(-1, patients)).reshape(grams.shape)
-        own, noise = self._own_effects(grams, evidence, residuals)
+        residuals = (kronecker_square(columns) @ moments.reshape(-1, patients)).reshape(grams.shape)
+        own, noise = self._own_effects(grams, e_step, residuals)
         count, curves = law.shared.shape[2], -columns[:, :-1]
         shared = curves[:, :, :count] @ np.linalg.cholesky(moments[:count, :count].mean(axis=2))
         sizes = law.by_class(posterior).sum(axis=1) + 1e-3
@@ -156,24 +157,26 @@ class _Update:
             own=own,
             noise=noise,
             weights=sizes / sizes.sum(),
-            variances=evidence.variances(posterior) if self._unequal else law.variances,
+            variances=e_step.variances(posterior) if self._unequal else law.variances,
         )
 
     def _own_effects(
-        self, grams: Floats, evidence: Evidence, residuals: Floats
+        self, grams: Floats, e_step: EStep, residuals: Floats
     ) -> tuple[Floats, Floats]:
         """The own factors and the noise, by EM with parameter expansion (Liu, Rubin and Wu)."""
-        law = evidence.law
-        gain = np.einsum("caq,cabn->cqbn", law.own, evidence.whitened[:, :-1])
+        law = e_step.law
+        gain = np.einsum("caq,cabn->cqbn", law.own, e_step.whitened[:, :-1])
         crossed = np.einsum("cqan,cabn->cqbn", gain, residuals)
         factors = np.einsum("cqan,cran->cqrn", crossed, gain)
         factors -= np.einsum("cqan,car->cqrn", gain[:, :, :-1], law.own)
         factors += np.eye(law.own.shape[2])[:, :, None]
         flat = grams.reshape(*grams.shape[:2], -1)
-        pull = flat[:, :-1] @ crossed.reshape(*crossed.shape[:2], -1).transpose(0, 2, 1)
+        right_side = flat[:, :-1] @ crossed.reshape(*crossed.shape[:2], -1).transpose(0, 2, 1)
         ridge = 1e-3 * law.noise[:, None, None] * self._prior[:-1, None]
-        own = self._solve_own(_summed_kronecker(grams[:, :-1, :-1], factors), pull, ridge)
-        squares = np.einsum("cabn,cabn->c", grams, residuals) - np.sum(own * pull, axis=(1, 2))
+        own = self._solve_own(_summed_kronecker(grams[:, :-1, :-1], factors), right_side, ridge)
+        squares = np.einsum("cabn,cabn->c", grams, residuals) - np.sum(
+            own * right_side, axis=(1, 2)
+        )
         noise = np.maximum(squares / np.maximum(grams[:, 0, 0].sum(axis=1), 1), _LEAST_NOISE)
         variances, axes = np.linalg.eigh(factors.mean(axis=3))
         root = axes * np.sqrt(variances.clip(0))[:, None] @ axes.transpose(0, 2, 1)
@@ -201,13 +204,13 @@ class _Solver:
         self._free = flat.take(self._entries)
         self._both_free = self._free[:, :, None] & self._free[:, None]
 
-    def __call__(self, normal: Floats, pull: Floats, ridge: Floats) -> Floats:
+    def __call__(self, normal: Floats, right_side: Floats, ridge: Floats) -> Floats:
         matrices = normal.take(self._pairs) * self._both_free
         diagonals = np.einsum("caa->ca", matrices)
         diagonals += np.broadcast_to(ridge, self._shape).take(self._entries) + 1e-12 * diagonals
         solution = np.zeros(self._shape)
-        pull = pull.take(self._entries) * self._free
-        solution.put(self._entries, np.linalg.solve(matrices, pull[..., None]))
+        right_side = right_side.take(self._entries) * self._free
+        solution.put(self._entries, np.linalg.solve(matrices, right_side[..., None]))
         return solution
 
 

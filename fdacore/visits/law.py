@@ -61,9 +61,9 @@ class Law(State, tag="visit-law"):
 
         That is the Mahalanobis distance from the likeliest cell, over its limit for so many visits.
         """
-        evidence = Evidence(self, leading(grams, self.size))
-        cells, counts = evidence.posterior()[0], np.maximum(evidence.counts, 1)
-        distances = np.take_along_axis(evidence.distances, cells.argmax(axis=0)[None], 0)[0]
+        e_step = EStep(self, leading_grams(grams, self.size))
+        cells, counts = e_step.posterior()[0], np.maximum(e_step.counts, 1)
+        distances = np.take_along_axis(e_step.distances, cells.argmax(axis=0)[None], 0)[0]
         limits = counts * fdtri(counts, self.freedom, 1 - self.false_alarms)
         return self.by_class(cells).T, np.sqrt(distances / limits)
 
@@ -83,21 +83,21 @@ class Law(State, tag="visit-law"):
         return replace(self.centred(), deviations=deviations, weights=weights, variances=variances)
 
 
-def leading(grams: Floats, size: int) -> Floats:
+def leading_grams(grams: Floats, size: int) -> Floats:
     """The Gram matrices of the first `size` functions and the values."""
     kept = np.r_[:size, grams.shape[1] - 1]
     return np.ascontiguousarray(grams[:, kept[:, None], kept])
 
 
-def squared(columns: Floats) -> Floats:
+def kronecker_square(columns: Floats) -> Floats:
     """For each channel, the map from a flat matrix H to the flat columns' H columns."""
     channels, size, count = columns.shape
     pairs = columns[:, :, None, :, None] * columns[:, None, :, None, :]
     return pairs.reshape(channels, size**2, count**2)
 
 
-class Evidence:
-    """What the patients' visits say under a law, with all factors integrated out."""
+class EStep:
+    """The patients' likelihoods and moments under a law, with all factors integrated out."""
 
     def __init__(self, law: Law, grams: Floats) -> None:
         self.law = law
@@ -107,13 +107,13 @@ class Evidence:
         self.whitened = grams / law.noise[:, None, None, None]
         """[F y]' inverse(V) [F y], where V is the covariance from own factors and noise."""
         for factor in law.own.transpose(2, 0, 1):  # The Sherman-Morrison formula.
-            pull = np.einsum("ca,cabn->cbn", factor, self.whitened[:, :-1])
-            pivot = 1 + np.einsum("ca,can->cn", factor, pull[:, :-1])
-            self.whitened -= pull[:, :, None] * (pull / pivot[:, None])[:, None]
+            projected = np.einsum("ca,cabn->cbn", factor, self.whitened[:, :-1])
+            pivot = 1 + np.einsum("ca,can->cn", factor, projected[:, :-1])
+            self.whitened -= projected[:, :, None] * (projected / pivot[:, None])[:, None]
             self._volume += np.log(pivot).sum(axis=0)
         columns = law.columns
         count = columns.shape[2]
-        products = squared(columns).reshape(-1, count**2).T
+        products = kronecker_square(columns).reshape(-1, count**2).T
         joint: Floats = products @ self.whitened.reshape(-1, patients)
         joint, self._regressions = _integrate(joint.reshape(count, count, -1), law.shared.shape[2])
         self._volume += sum(np.log(pivot) for _, pivot in self._regressions)
@@ -183,7 +183,7 @@ def separations(law: Law, grams: Floats) -> Floats:
     """
     law, differing = law.centred(), 1 - law.weights @ law.weights
     all_own = np.concatenate([law.own, law.shared, law.skewed], axis=2)
-    whitened = Evidence(replace(law, own=all_own), leading(grams, law.size)).whitened
+    whitened = EStep(replace(law, own=all_own), leading_grams(grams, law.size)).whitened
     usual = whitened[:, :-1, :-1].mean(axis=3)
     squares = np.einsum("cak,cab,cbk,k->c", law.deviations, usual, law.deviations, law.weights)
     return np.asarray(np.sqrt(2 * squares.clip(0) / differing) if differing > 0 else 0 * squares)

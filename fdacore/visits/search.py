@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.visits.em import FREEDOMS, Fitted, Structure, maximise
+from fdacore.visits.em import FREEDOMS, MixtureFit, Structure, maximise
 from fdacore.visits.law import Law
 from fdacore.visits.starts import channel_scores, crossings, parting_channels, partitions, splits
 
@@ -24,16 +24,16 @@ _PLAIN_DEVIATIONS = 5
 _VISITS_A_FUNCTION = 20
 
 
-def least_bic(fits: Iterable[Fitted]) -> Fitted:
+def least_bic(fits: Iterable[MixtureFit]) -> MixtureFit:
     """Of those with no class of a few outliers, if there are any."""
     return min(fits, key=_rank)
 
 
-def _rank(fit: Fitted) -> tuple[bool, float]:
+def _rank(fit: MixtureFit) -> tuple[bool, float]:
     return len(fit.sizes) > 1 and fit.sizes.min() < LEAST_SIZE, fit.bic
 
 
-def refitted(grams: Floats, structure: Structure, law: Law, seed: int) -> Fitted:
+def refitted(grams: Floats, structure: Structure, law: Law, seed: int) -> MixtureFit:
     """The best fit to other patients, from the law itself and from fresh starts."""
     law, k = law.centred(), len(law.weights)
     between = np.concatenate([law.own, law.skewed, law.deviations * np.sqrt(law.weights)], axis=2)
@@ -55,7 +55,7 @@ class Search:
         self.one = self._one_class()
         self.scores = channel_scores(grams, self.one.law)
 
-    def with_one_more(self, fewer: Fitted) -> Fitted:
+    def with_one_more(self, fewer: MixtureFit) -> MixtureFit:
         """The best fit found with one class more."""
         k = len(fewer.posterior) + 1
         plain = self._plain(fewer.structure)
@@ -66,7 +66,7 @@ class Search:
             best = self.refined(other)
         return self.finished(best)
 
-    def from_known(self, grams: Floats, known: Ints) -> Fitted:
+    def from_known(self, grams: Floats, known: Ints) -> MixtureFit:
         """A fit that starts from the means of these patients' classes, and holds them there."""
         members, one = np.eye(known.max() + 1)[known], self.one
         means = channel_scores(grams, one.law).transpose(0, 2, 1) @ (members / members.sum(axis=0))
@@ -78,7 +78,7 @@ class Search:
         held = maximise(both, structure, law, _LONG, start, known=known)
         return maximise(self.grams, structure, held.law, 0)
 
-    def _uncrossed(self, fit: Fitted) -> Fitted | None:
+    def _uncrossed(self, fit: MixtureFit) -> MixtureFit | None:
         for classes in crossings(self.grams, fit.posterior):
             trial = maximise(self.grams, fit.structure, fit.law, _LONG, classes, rival=fit.bic)
             # EM that only runs on from the same classes gains less than this.
@@ -86,7 +86,7 @@ class Search:
                 return trial
         return None
 
-    def merged(self, fit: Fitted) -> Fitted:
+    def merged(self, fit: MixtureFit) -> MixtureFit:
         """A fit of one class fewer, with a Gaussian factor for the two that overlap most.
 
         Classes that only stand in for a random effect, or for channels' common noise, lose to it.
@@ -98,10 +98,8 @@ class Search:
         within = law.weights[pair] / law.weights[pair].sum()
         contrast = -np.diff(law.deviations[:, :, pair]) * np.sqrt(within.prod())
         deviations, weights = law.deviations.copy(), law.weights.copy()
-        deviations[:, :, pair[0]], weights[pair[0]] = (
-            deviations[:, :, pair] @ within,
-            weights[pair].sum(),
-        )
+        deviations[:, :, pair[0]] = deviations[:, :, pair] @ within
+        weights[pair[0]] = weights[pair].sum()
         start = replace(
             law,
             deviations=np.delete(deviations, pair[1], axis=2),
@@ -117,15 +115,15 @@ class Search:
         )
         return maximise(self.grams, structure, start, _LONG)
 
-    def with_unequal_variances(self, fit: Fitted) -> Fitted:
+    def with_unequal_variances(self, fit: MixtureFit) -> MixtureFit:
         """The fit, or a better one in which each class has a variance of its own."""
         unequal = maximise(self.grams, replace(fit.structure, unequal=True), fit.law, _LONG)
         return self.refined(unequal) if _rank(unequal) < _rank(fit) else fit
 
-    def finished(self, fit: Fitted) -> Fitted:
+    def finished(self, fit: MixtureFit) -> MixtureFit:
         return maximise(self.grams, fit.structure, fit.law, _LONG)
 
-    def refined(self, fit: Fitted, channels: Bools | None = None) -> Fitted:
+    def refined(self, fit: MixtureFit, channels: Bools | None = None) -> MixtureFit:
         """The fit after each change of structure that lowers its BIC."""
         if channels is None:
             channels = fit.structure.parting
@@ -141,7 +139,7 @@ class Search:
             unchanged, turn = unchanged + 1 if fit is before else 1, turn + 1
         return fit
 
-    def _better(self, fit: Fitted, part: str, channels: Bools) -> Fitted | None:
+    def _better(self, fit: MixtureFit, part: str, channels: Bools) -> MixtureFit | None:
         for structure in self._neighbours(fit.structure, part, channels):
             trial = maximise(self.grams, structure, fit.law, _TRIAL, rival=fit.bic)
             if trial.n_parameters != fit.n_parameters and _rank(trial) < _rank(fit):
@@ -186,7 +184,7 @@ class Search:
         places = np.clip(_SIZES.searchsorted(sizes) + step, 0, len(_SIZES) - 1)
         return np.asarray(np.minimum(_SIZES[places], self.ranks))
 
-    def _one_class(self) -> Fitted:
+    def _one_class(self) -> MixtureFit:
         """Each channel's own structure, then any factors that they share."""
         if len(self.grams) == 1:
             # From a plain start and a rich one, since no small step may lead from one to the other.
@@ -196,7 +194,7 @@ class Search:
         fit = maximise(self.grams, *_joined([alone.one for alone in self._alone]), _LONG)
         return self.finished(self.refined(fit))
 
-    def _one_channel(self, effects: int, own: int) -> Fitted:
+    def _one_channel(self, effects: int, own: int) -> MixtureFit:
         mean, none, effect_sizes, factors = np.minimum(self.ranks, [[4], [0], [effects], [own]])
         zero, certain = np.zeros((1, own, 1)), np.ones(1)
         start = Law(
@@ -223,7 +221,7 @@ class Search:
             sizes, effects=sizes.effects.clip(max=2), own=sizes.own.clip(max=2), shared=0
         )
 
-    def _partitions(self, k: int, fewer: Fitted) -> Iterator[Floats]:
+    def _partitions(self, k: int, fewer: MixtureFit) -> Iterator[Floats]:
         groups = [np.ones(len(self.grams), bool)]
         if len(self.grams) > 1:
             groups += [fewer.structure.parting] if k > 2 else self._promising_channels()
@@ -240,17 +238,13 @@ class Search:
             gains.append(one.bic - alone._from(self._plain(one.structure), one.law, starts).bic)
         return [np.arange(len(gains)) == channel for channel in np.argsort(gains)[::-1][:3]]
 
-    def _from(self, sizes: Structure, law: Law, starts: Iterable[Floats]) -> Fitted:
+    def _from(self, sizes: Structure, law: Law, starts: Iterable[Floats]) -> MixtureFit:
         """The start that does best in a few rounds, run to the end."""
         screened = np.ascontiguousarray(self.grams[..., :_SCREENED])
         fits = []
         for classes in starts:
-            structure = self._parted(sizes, classes)
-            fits.append(
-                maximise(
-                    screened, structure, law.unparted(len(classes)), _SHORT, classes[:, :_SCREENED]
-                )
-            )
+            structure, start = self._parted(sizes, classes), law.unparted(len(classes))
+            fits.append(maximise(screened, structure, start, _SHORT, classes[:, :_SCREENED]))
         best = least_bic(fits)
         fit = maximise(self.grams, best.structure, best.law, _LONG)
         structure = self._parted(sizes, fit.posterior)
@@ -272,7 +266,7 @@ class Search:
         )
 
 
-def _joined(fits: list[Fitted]) -> tuple[Structure, Law]:
+def _joined(fits: list[MixtureFit]) -> tuple[Structure, Law]:
     """Fits of one class to single channels, side by side."""
 
     def sizes(part: str) -> Any:
@@ -285,8 +279,8 @@ def _joined(fits: list[Fitted]) -> tuple[Structure, Law]:
             place[: own.shape[0], : own.shape[1]] = own
         return joined
 
-    parts = "mean", "deviations", "effects", "own", "skewed", "effects"
-    structure = Structure(*map(sizes, parts))
+    own_sizes = {part: sizes(part) for part in ("mean", "deviations", "effects", "own", "skewed")}
+    structure = Structure(**own_sizes, shared_effects=sizes("effects"))
     coefficients = {
         part: curves(part) for part in ("mean", "deviations", "skewed", "shared", "own")
     }

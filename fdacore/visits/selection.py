@@ -12,8 +12,8 @@ from scipy.special import ndtri
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.threads import one_blas_thread
-from fdacore.visits.em import Fitted
-from fdacore.visits.law import Evidence, leading
+from fdacore.visits.em import MixtureFit
+from fdacore.visits.law import EStep, leading_grams
 from fdacore.visits.search import LEAST_SIZE, Search, least_bic
 from fdacore.visits.skew import with_skew
 
@@ -29,13 +29,13 @@ _STRONG = 10
 # Of the one-sided tests.
 _LEVEL = 0.05
 # A patient's visits can place them between two clusters that lie this many SDs apart for them.
-_TELLING = 2.0
+_RESOLVABLE = 2.0
 
 
 @dataclass(frozen=True)
 class Selection:
     search: Search
-    fits: tuple[Fitted, ...]
+    fits: tuple[MixtureFit, ...]
     """For 1, 2, ... clusters. Their random effects are skewed where that fits better."""
 
     @property
@@ -63,7 +63,7 @@ class Selection:
         gain = fit.log_likelihoods.sum() - one.log_likelihoods.sum()
         if k == 1 or fit.bic > one.bic - _STRONG or gain < -ndtri(_LEVEL) * spread:
             return False
-        valleys = _valleys(Evidence(fit.law, leading(grams, fit.law.size)))
+        valleys = _valleys(EStep(fit.law, leading_grams(grams, fit.law.size)))
         # k slices of a continuum have k - 1 borders, each with its chance of a valley.
         joined = valleys < -ndtri(_LEVEL / (k - 1))
         if classes is not None:
@@ -73,21 +73,23 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class _Request:
-    key: tuple[bytes, tuple[int, ...], int]
+class _CacheKey:
+    digest: bytes
+    shape: tuple[int, ...]
+    seed: int
     grams: Floats = field(compare=False)
 
 
 def select(grams: Floats, seed: int) -> Selection:
     """The last answer is kept, since the choice and then the cluster step ask the same."""
-    return _select(_Request((sha256(grams.tobytes()).digest(), grams.shape, seed), grams))
+    return _select(_CacheKey(sha256(grams.tobytes()).digest(), grams.shape, seed, grams))
 
 
 @lru_cache(maxsize=1)
-def _select(request: _Request) -> Selection:
+def _select(asked: _CacheKey) -> Selection:
     """Adds clusters until the BIC has stopped falling, and takes back the needless ones."""
     with one_blas_thread():  # Products round differently on more threads.
-        search = Search(request.grams, request.key[-1])
+        search = Search(asked.grams, asked.seed)
         fits, most = [search.one], min(MOST_TRIED, search.grams.shape[-1] // LEAST_SIZE)
         while len(fits) < min(_best_k(fits) + _PATIENCE, most):
             fits.append(search.with_one_more(fits[-1]))
@@ -98,7 +100,7 @@ def _select(request: _Request) -> Selection:
     return Selection(search, tuple(fits))
 
 
-def _try_factors(search: Search, fits: list[Fitted], channels: Bools) -> None:
+def _try_factors(search: Search, fits: list[MixtureFit], channels: Bools) -> None:
     """Turns the best fit's classes into Gaussian factors, for as long as that stays close."""
     fit = best = least_bic(fits)
     while len(fit.posterior) > 1:
@@ -109,43 +111,41 @@ def _try_factors(search: Search, fits: list[Fitted], channels: Bools) -> None:
         fits[place] = least_bic([fits[place], fit])
 
 
-def _try_skew_and_variances(search: Search, fits: list[Fitted], channels: Bools) -> None:
+def _try_skew_and_variances(search: Search, fits: list[MixtureFit], channels: Bools) -> None:
     """Lets ever more classes have skewed effects or unequal variances, until some beat the best."""
     best = least_bic(fits)
     for place, fit in enumerate(fits[: len(best.posterior)]):
         if fit.bic < best.bic + _REACH * search.grams.shape[-1]:
             # One class also starts from its first fit, where no factor has taken the skew's place.
             starts = [fit] if place or fit is search.one else [fit, search.one]
-            skewed = (
-                fit
-                if fit is best
-                else least_bic(with_skew(search, start, channels) for start in starts)
-            )
+            skewed = fit
+            if fit is not best:
+                skewed = least_bic(with_skew(search, start, channels) for start in starts)
             fits[place] = least_bic([skewed, search.with_unequal_variances(fit) if place else fit])
             if fits[place].bic < best.bic:
                 return
 
 
-def _best_k(fits: Sequence[Fitted]) -> int:
+def _best_k(fits: Sequence[MixtureFit]) -> int:
     return len(least_bic(fits).sizes)
 
 
-def _valleys(evidence: Evidence) -> Floats:
+def _valleys(e_step: EStep) -> Floats:
     """For each pair of clusters, the z score of a lack of patients midway between them.
 
     Under any law with one mode, a stretch holds at least as many patients as the emptier of two
     equal stretches on either side of it.
     """
-    law = evidence.law
-    k, clusters = len(law.weights), law.by_class(evidence.posterior()[0]).argmax(axis=0)
-    joint = evidence.joint_of_classes()
+    law = e_step.law
+    k, clusters = len(law.weights), law.by_class(e_step.posterior()[0]).argmax(axis=0)
+    joint = e_step.joint_of_classes()
     distances = np.einsum("aan->an", joint[:-1, :-1]) + 2 * joint[:-1, -1]  # But for a constant.
     scores = np.zeros((k, k))
     for a, b in combinations(range(k), 2):
         apart = joint[a, a] + joint[b, b] - 2 * joint[a, b]
-        telling = np.isin(clusters, (a, b)) & (apart > _TELLING**2)
+        resolvable = np.isin(clusters, (a, b)) & (apart > _RESOLVABLE**2)
         # 0 at a and 1 at b, along the discriminant for the patient's own times.
-        places = 0.5 + (distances[a] - distances[b])[telling] / (2 * apart[telling])
+        places = 0.5 + (distances[a] - distances[b])[resolvable] / (2 * apart[resolvable])
         first, middle, last = np.histogram(places, [-0.2, 0.2, 0.3, 0.7, 0.8, 1.2])[0][::2]
         end = min(first, last)
         scores[a, b] = scores[b, a] = (end - middle) / np.sqrt(max(end + middle, 1))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fdacore.compute.arrays import Bools, Floats
-from fdacore.visits.em import Fitted, maximise
+from fdacore.visits.em import MixtureFit, maximise
 from fdacore.visits.law import Law
 from fdacore.visits.search import Search, least_bic
 from fdacore.visits.starts import principal_scores
@@ -23,7 +23,7 @@ _ROUNDS = 40
 _MOST_FACTORS = 2
 
 
-def with_skew(search: Search, fit: Fitted, channels: Bools) -> Fitted:
+def with_skew(search: Search, fit: MixtureFit, channels: Bools) -> MixtureFit:
     """The fit, or a better one of as many classes with such factors in these channels."""
     own = fit.law.own * np.where(channels, 0.6, 1)[:, None, None]
     skewed = replace(fit.structure, skewed=fit.structure.effects * channels)

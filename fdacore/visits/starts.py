@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
-from fdacore.visits.em import Fitted
-from fdacore.visits.law import Law, leading
+from fdacore.visits.em import MixtureFit
+from fdacore.visits.law import Law, leading_grams
 
 # A score counts as at most this many robust standard deviations, so that no outlier gets a class.
 _FURTHEST = 6
@@ -19,12 +19,14 @@ _STAGGERED = 0.4
 
 def channel_scores(grams: Floats, law: Law) -> Floats:
     """Predicted random effects, from each channel alone: (channels, patients, functions)."""
-    grams = leading(grams, law.size).transpose(0, 3, 1, 2)
+    grams = leading_grams(grams, law.size).transpose(0, 3, 1, 2)
     factors = np.concatenate([law.own, law.shared], axis=2)
     covariance = (factors @ factors.transpose(0, 2, 1) / law.noise[:, None, None])[:, None]
     products = grams[..., :-1, :-1]
-    pull = grams[..., :-1, -1:] - products @ law.mean[:, None]
-    scores = np.linalg.solve(covariance @ products + np.eye(law.size), covariance @ pull)[..., 0]
+    right_side = grams[..., :-1, -1:] - products @ law.mean[:, None]
+    scores = np.linalg.solve(covariance @ products + np.eye(law.size), covariance @ right_side)[
+        ..., 0
+    ]
     limits = _FURTHEST / 1.64 * np.quantile(abs(scores), 0.9, axis=1, keepdims=True)
     return np.asarray(scores.clip(-limits, limits))
 
@@ -57,7 +59,7 @@ def partitions(scores: Floats, k: int, count: int, seed: int) -> Iterator[Floats
         yield classes
 
 
-def splits(scores: Floats, fit: Fitted) -> Iterator[Floats]:
+def splits(scores: Floats, fit: MixtureFit) -> Iterator[Floats]:
     """The classes with one of them cut in two, across an axis on which it looks least Gaussian."""
     cuts = []
     for number, members in enumerate(fit.posterior):

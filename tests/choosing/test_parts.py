@@ -6,15 +6,15 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, r2_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from fdacore.choosing.consensus import adjusted_rand, by_consensus
-from fdacore.choosing.score import _members, _Ridge, _separation, whitened
+from fdacore.choosing.score import _Ridge, _separation, explained_share, whitened
 from fdacore.choosing.trials import Trial
 from fdacore.choosing.verdict import intrinsic_dimension, is_skewed
 from fdacore.compute.pca import principal_components
-from fdacore.methods.base import Problem
+from fdacore.methods.base import Problem, memberships
 from fdacore.methods.driver import fit_method
 from fdacore.methods.graph import build_graph
 from fdacore.settings.smoothing import Smoothing
@@ -51,19 +51,27 @@ def test_principal_components_are_the_principal_ones(shape):
     np.testing.assert_allclose(spreads, known.transform(rows).std(axis=0))
 
 
+def test_the_explained_share_is_the_r_squared_less_that_of_chance():
+    rows, groups, means, _, _ = blobs()
+    known = r2_score(rows, means[groups], multioutput="variance_weighted") - 2 / 300
+    assert explained_share(groups, rows) == pytest.approx(known)
+    first = r2_score(rows[:, 0], means[groups, 0]) - 2 / 300
+    assert explained_share(groups, rows[:, 0]) == pytest.approx(first)
+
+
 def test_separation_is_a_gain_in_log_likelihood():
     rows, groups, means, within, white = blobs()
     apart = multivariate_normal(cov=within).logpdf(rows - means[groups])
     apart += np.log(np.bincount(groups) / 300)[groups]
     together = multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True)).logpdf(rows)
     gain = np.mean(apart - together) - 6 / 300
-    found = _separation(white, _members(groups)) * np.sqrt(np.log(3))
+    found = _separation(white, memberships(groups)) * np.sqrt(np.log(3))
     assert gain - 0.05 < found < gain  # The floor on variances costs a little.
 
 
 def test_predictability_leaves_each_row_out():
     rows, groups = (part[::5] for part in blobs()[:2])
-    members = _members(groups)
+    members = memberships(groups)
     scaled = rows / np.sqrt(rows.var(axis=0).sum())
     predicted = cross_val_predict(Ridge(1.0), scaled, members.T, cv=LeaveOneOut())
     expected = np.mean((members.T - predicted) ** 2) / members.var(axis=1).mean()

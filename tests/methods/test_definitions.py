@@ -15,7 +15,7 @@ from sklearn.mixture import GaussianMixture
 from fdacore.methods.base import Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.hypotheses import combine, parallelism
-from fdacore.settings.tuning import Tuning
+from fdacore.settings.methods import Tuning
 from fdacore.som.map import Map
 
 

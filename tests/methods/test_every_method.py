@@ -10,8 +10,7 @@ from fdacore.errors import InputError
 from fdacore.methods.base import Assigner, Problem
 from fdacore.methods.driver import fit_method
 from fdacore.methods.estimator import FeatureClusterer
-from fdacore.settings.methods import METHODS
-from fdacore.settings.tuning import Tuning
+from fdacore.settings.methods import METHODS, Tuning
 from fdacore.storage.netcdf import LOCK
 
 OF_FEATURES = [name for name, entry in METHODS.items() if not entry.fits_step]

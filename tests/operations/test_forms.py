@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fdacore.deployments import patience, serving
+from fdacore.deployments import retrying, serving
 from fdacore.errors import InputError
 from fdacore.flows.inbox import update_flow
 from fdacore.flows.run import run_flow
@@ -91,7 +91,7 @@ def test_a_summary_wraps_inside_its_block():
 
 @pytest.mark.parametrize(("refusals", "status"), [(0, 200), (2, 200), (3, 503)])
 def test_a_request_that_finds_the_database_busy_is_repeated(monkeypatch, refusals, status):
-    monkeypatch.setattr(patience, "PAUSES", (0, 0))
+    monkeypatch.setattr(retrying, "PAUSES", (0, 0))
     bodies = []
 
     async def create(request):
@@ -102,7 +102,7 @@ def test_a_request_that_finds_the_database_busy_is_repeated(monkeypatch, refusal
 
     busy = {Exception: lambda *_: Response(status_code=503)}
     app = Starlette(routes=[Route("/", create, methods=["POST"])], exception_handlers=busy)
-    transport = httpx.ASGITransport(patience.patient(app), raise_app_exceptions=False)
+    transport = httpx.ASGITransport(retrying.with_retries(app), raise_app_exceptions=False)
     answer = asyncio.run(httpx.AsyncClient(transport=transport).post("http://test/", content=b"x"))
     assert answer.status_code == status
     assert bodies == [b"x"] * min(refusals + 1, 3)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
+from benchmarks.studies import simulate
 from fdacore import CurveClusterer
 from fdacore.deployments.cli import main
-from fdacore.visits.studies import simulate
 
 NAMES = np.array(["stable", "fast", "late", "early"])
 

@@ -12,7 +12,7 @@ from scipy.stats import multivariate_t
 from fdacore.smoothing.domain import Domain
 from fdacore.smoothing.functions import Functions
 from fdacore.visits.em import Structure, maximise
-from fdacore.visits.law import Evidence, Law, leading
+from fdacore.visits.law import EStep, Law, leading_grams
 from fdacore.visits.sums import as_grams, learn_visit_basis
 
 AXIS = np.linspace(0, 5, 30)
@@ -48,7 +48,7 @@ def law():
 
 def test_likelihood_and_posterior_equal_the_multivariate_t_density(study, law):
     values, bases, grams = study
-    found = Evidence(law, leading(grams, SIZE)).posterior()[1], law.judge(grams)[0]
+    found = EStep(law, leading_grams(grams, SIZE)).posterior()[1], law.judge(grams)[0]
     for patient in range(10):
         seen = ~np.isnan(values[patient])
         designs, scaled = [], []
@@ -71,7 +71,7 @@ def test_likelihood_and_posterior_equal_the_multivariate_t_density(study, law):
 
 def test_em_ends_where_the_likelihood_is_level(study, law, monkeypatch):
     monkeypatch.setattr("fdacore.visits.em._TOLERANCE", 1e-8)
-    grams, sizes = leading(study[2], SIZE), np.full(2, SIZE)
+    grams, sizes = leading_grams(study[2], SIZE), np.full(2, SIZE)
     fit = maximise(
         grams,
         Structure(sizes, sizes, sizes, sizes - 1, sizes, sizes, shared=2, unequal=True),
@@ -80,7 +80,7 @@ def test_em_ends_where_the_likelihood_is_level(study, law, monkeypatch):
     )
 
     def height(law):
-        return Evidence(law, grams).posterior()[1].sum()
+        return EStep(law, grams).posterior()[1].sum()
 
     assert height(fit.law) == pytest.approx(fit.log_likelihoods.sum())
     assert height(fit.law) > height(law) + 50

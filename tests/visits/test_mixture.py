@@ -7,9 +7,9 @@ import xarray as xr
 from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.studies import DESIGNS, simulate
 from fdacore import CurveClusterer
 from fdacore.errors import InputError
-from fdacore.visits.studies import DESIGNS, simulate
 
 
 def curves_of(table, decimals=1):

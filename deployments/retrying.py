@@ -13,7 +13,7 @@ PAUSES = tuple(0.02 * 1.5**attempt for attempt in range(14))
 """In seconds; about twelve in all."""
 
 
-def patient(app: ASGIApp) -> ASGIApp:
+def with_retries(app: ASGIApp) -> ASGIApp:
     # While one request is repeated, no other starts: under load it would else lose every race.
     turn = asyncio.Lock()
 
@@ -21,7 +21,7 @@ def patient(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "http":
             await app(scope, receive, send)
             return
-        request = _Request(app, scope, receive, send)
+        request = _RepeatableRequest(app, scope, receive, send)
         async with turn:
             pass
         if await request.attempt(is_last=False):
@@ -35,7 +35,7 @@ def patient(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-class _Request:
+class _RepeatableRequest:
     def __init__(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         self._app, self._scope, self._receive, self._send = app, scope, receive, send
         self._received: list[Message] = []
