@@ -33,6 +33,7 @@ _HOURS = {
 }
 _BASELINE = re.compile(r"(.+) (?:pre|base|baseline|bl)")
 _VISIT_WORD = re.compile(r" (?:[dwmytv]|day|wk|week|mo|month|year|visit)s?$")
+_SHORT_PERIODS = {"wks?": "weeks", "mos?|mths?": "months", "yrs?": "years"}
 _ARM = re.compile(r"_arm_\d+$")
 """REDCap ends the name of each visit so."""
 _SPAN = r"(\d+(?:\.\d+)?)[\s_]?(sec|min|h|day|week|month|year)(?:ond|ute|our|r)?s? ?"
@@ -123,6 +124,8 @@ def read_labels(cells: Array, decimal: str, order: str | None = None) -> Labels 
     axis = _axis(spelt[places], affix, decimal if affix == "" else "point", order)
     if axis is None:
         return None
+    if baselines and axis.name == "x":  # The `m` of `bdi_2m` may be minutes or months.
+        axis = replace(axis, name="time")
     return Labels(channels if len(channels) > 1 else {"": places}, axis, affix.strip(":"))
 
 
@@ -167,6 +170,9 @@ def _axis(spelt: Array, affix: str, decimal: str, order: str | None) -> Axis | N
     if np.isnan(numbers).any():
         axis = moments(spelt, order)
         return axis if axis is None or axis.is_calendar else past_midnight(axis)
+    for short, period in _SHORT_PERIODS.items():
+        if re.search(rf"\b({short})$", names.plain(affix)):
+            return Axis(numbers, "time", period)
     axis = captioned(Axis(numbers), "" if affix in names.CURVE_PREFIX else affix)
     # `wl1, wl2, ...` counts an instrument's channels; it does not give their wavelengths.
     is_count = axis.name.startswith("wave") and counts_up(numbers)

@@ -56,15 +56,16 @@ class Summary(BaseModel):
         lines = [
             f"Read {counted(self.n_curves, 'curve')} of {counted(self.n_points, 'point')} "
             f"from {source} ({self.layout}).",
-            f"The axis is {self.axis}, from {span}.",
+            f"The axis is {self.axis}, from {span}{' (--axis names it)' * (self.axis == 'x')}.",
         ]
         if self.channels:
             lines.append(f"Channels: {listed(self.channels)}.")
-        n_values = self.n_curves * self.n_points * max(len(self.channels), 1) - self.n_missing
+        n_series = self.n_curves * max(len(self.channels), 1)
+        n_values = n_series * self.n_points - self.n_missing
         if n_values < self.n_missing:
             lines.append(
                 f"The curves are sparse: {counted(n_values, 'value')} in all,"
-                f" {n_values / self.n_curves:,.1f} a curve."
+                f" {n_values / n_series:,.1f} a curve{' in each channel' * bool(self.channels)}."
             )
         else:
             lines.append(f"Missing values: {self.n_missing:,}.")

@@ -580,3 +580,31 @@ def test_a_bare_log_of_a_few_quantities_is_a_question(write):
         read(path := write(values.tolist()))
     assert_allclose(read(path, layout="columns", channel="5")["signal"], [values[:, 4]])
     assert_allclose(read(path, layout="rows")["signal"], values)
+
+
+def test_buildings_beside_one_temperature_are_a_question(write):
+    times = pd.date_range("2024-01-01", periods=72, freq="h")
+    titles = ["Library (kWh)", "Gym (kWh)", "Town hall (kWh)", "Depot (kWh)", "Outside (°C)"]
+    values = np.sin(np.arange(72) / 4)[:, None] + np.random.default_rng(0).random((72, 5))
+    path = write(pd.DataFrame(values, times.rename("time"), titles).to_csv())
+    with pytest.raises(InputError, match="--aside"):
+        read(path, cut="day")
+    assert read(path, cut="day", layout="columns", aside="Outside").signal.shape == (12, 24)
+    assert read(path, cut="day", layout="long").signal.shape == (3, 5, 24)
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "units"),
+    [
+        ("bdi.pre,bdi.2m,bdi.4m,bdi.8m", "time", None),
+        ("wk0,wk2,wk4,wk8", "time", "weeks"),
+        ("hb_0mo,hb_3mo,hb_6mo,hb_12mo", "time", "months"),
+        ("hb_1yr,hb_2yr,hb_5yr,hb_10yr", "time", "years"),
+        ("salt_2m,salt_4m,salt_8m,salt_16m", "x", None),
+    ],
+)
+def test_visits_in_a_header_are_times(header, name, units, read_text):
+    values = np.random.default_rng(0).integers(5, 40, (12, 4))
+    rows = [f"p{n}," + ",".join(map(str, row)) for n, row in enumerate(values)]
+    curves = read_text("\n".join([f"id,{header}", *rows]))
+    assert curves[name].attrs.get("units") == units

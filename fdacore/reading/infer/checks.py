@@ -49,7 +49,8 @@ def ask_about_quantities(titles: Sequence[str]) -> InputError:
     return InputError(
         f"the columns {listed(list(titles))} could be different quantities, or one quantity at "
         "different places. Pick one with --channel NAME, read all as channels with "
-        "--layout long, or read each as curves of its own with --layout columns."
+        "--layout long, or read each as curves of its own with --layout columns "
+        "(--aside NAME leaves one out)."
     )
 
 

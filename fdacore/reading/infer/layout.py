@@ -29,6 +29,7 @@ _PERIODS_IN_A_YEAR = (12, 52, 53, 365, 366)
 _PERIODS_IN_A_DAY = (24, 25, 48, 50, 96, 100, 144, 288)
 _STUDY_TIME = names.Words("", "days? weeks? months")
 _ROWS, _DOWN, _ASK = "rows", "down", "ask"
+_SMOOTH = "the values are smooth that way"
 
 _Rule = tuple[object, str, str]
 """Whether it applies, which way the curves then run, and why."""
@@ -212,11 +213,11 @@ def _without_axis_row(head: Headed, column: AxisColumn | None) -> list[_Rule]:
         (column and column.restarts, _DOWN, "a column rises anew under each id"),
         (n_columns <= 2, _DOWN, "it has too few columns of numbers for curves in rows"),
         (head.rows and column, _DOWN, "the columns have names, and one is in order"),
-        (head.rows and down and data.numeric[~data.blank].all(), _DOWN, "values are smooth so"),
+        (head.rows and down and data.numeric[~data.blank].all(), _DOWN, _SMOOTH),
         (head.rows or is_dated or (is_counted and across == down), _ASK, ""),
         (not column and down and not across and n_rows > n_columns, _ASK, ""),
         (not column, _ROWS, "no column is in order"),
-        (is_uneven and across and not down, _ROWS, "values are smooth so"),
+        (is_uneven and across and not down, _ROWS, _SMOOTH),
         (True, _DOWN, "the first column is in order"),
     ]
 
@@ -236,10 +237,10 @@ def _with_axis_row(head: Headed, labels: Labels, column: AxisColumn | None) -> l
     is_named = column and column.rank > 1 and not labels.names_points
     return [
         (is_long and are_channels and (is_named or not across), _DOWN, "times repeat under ids"),
-        (is_named and down and not across, _DOWN, "values are smooth so"),
+        (is_named and down and not across, _DOWN, _SMOOTH),
         (has_facts or (is_neutral and is_grid), _ROWS, "the header spells an axis"),
         (labels.names_curves, _DOWN, "the header names curves"),
-        (down and not across and not is_neutral, _DOWN, "values are smooth so"),
+        (down and not across and not is_neutral, _DOWN, _SMOOTH),
         (not down or (across and (is_neutral or not column)), _ROWS, "the header numbers points"),
     ]
 
@@ -272,12 +273,12 @@ def _with_both(head: Headed, labels: Labels, column: AxisColumn, is_cut: bool) -
         (rank and 2 * len(np.unique(points)) <= len(points), _DOWN, "the header repeats itself"),
         (labels.names_curves or (rank and labels.axis.is_calendar), _DOWN, "the header has names"),
         (is_period, _ROWS if across or labels.names_points else _ASK, "a row is a day or a year"),
-        (not is_grid and only_across and rank <= (not is_few), _ROWS, "values are smooth so"),
+        (not is_grid and only_across and rank <= (not is_few), _ROWS, _SMOOTH),
         (not is_grid, _ASK if is_fact and not only_down else _DOWN, "the header only counts"),
         (labels.names_points, _ASK if is_twice_time and only_down else _ROWS, "the header says so"),
         (is_named, _ASK if only_across and rank == 1 else _DOWN, "a column is named as the axis"),
-        (across != down, _ROWS if across else _DOWN, "values are smooth so"),
-        (is_finer, _ROWS, "the axis is much finer so"),
+        (across != down, _ROWS if across else _DOWN, _SMOOTH),
+        (is_finer, _ROWS, "the axis is much finer that way"),
         (n_rows >= 3 * len(points) and not (is_fact or column.is_time), _DOWN, "it is much longer"),
     ]
 

@@ -1,5 +1,6 @@
 """The spec of a table whose axis runs down a column: curves in columns, or a long table."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -244,9 +245,13 @@ def _are_quantities(body: Body, below: list[Array]) -> bool:
         [names.bracketed(title) for title in titles],
         *(row[places] for row in below),
     ]
-    return any(map(units.are_mixed, stated)) or (
-        body.kind == "dates" and units.differ_by_name(titles, 0.55)
-    )
+    for own in filter(units.are_mixed, stated):
+        # Buildings in kWh, with the outside temperature beside them, may each be a series.
+        sites = [u for u, title in zip(own, titles, strict=True) if u and not units.quantity(title)]
+        if max(Counter(sites).values(), default=0) >= max(3, 0.7 * len(titles)):
+            raise checks.ask_about_quantities(titles)
+        return True
+    return body.kind == "dates" and units.differ_by_name(titles, 0.55)
 
 
 def _header_roles(
