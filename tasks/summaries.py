@@ -71,8 +71,6 @@ def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
     if (fitted := metrics.get("curves_used", {}).get("fit", usable)) < usable:
         yield f"Fitted on a random sample of {fitted:,} curves, then applied to all."
     yield from verdict.cautions(metrics)
-    for reason, count in metrics["unusable"].items():
-        yield f"{counted(count, 'curve')} got cluster -1: {reason}."
     if flagged := [
         f"{n:,} {flag.replace('_', ' ')}" for flag, n in metrics["flagged"].items() if n
     ]:
@@ -86,6 +84,9 @@ def _notes(metrics: Mapping[str, Any]) -> Iterator[str]:
             )
             + "."
         )
-    errors = metrics.get("target_rmse", {})
-    if known := [f"{name} {number(error)}" for name, error in errors.items() if error is not None]:
+    if known := [
+        f"{name} {number(error)} ({number(metrics['target_sd'][name])} without clusters)"
+        for name, error in metrics.get("target_rmse", {}).items()
+        if error is not None
+    ]:
         yield f"RMS error of each target about its cluster's mean: {', '.join(known)}."

@@ -43,7 +43,7 @@ def smoothing(model: FittedModel, channel: str | None = None) -> Sheet:
         size = 5 if n_values[row] < 40 else 3
         axes.plot(measured.x, values, "o", ms=size, color=MUTED, alpha=0.5, mew=0, label="measured")
         own = measured.x[~np.isnan(values)]
-        x = np.union1d(own, np.linspace(own[0], own[-1], 200))
+        x = np.union1d(own, measured.abscissa.spaced(own[0], own[-1], 200))
         x = plain.domain.cut(x, x)[0]
         fit = plain.restore(plain.apply(measured.x, values[None]).coefficients).derivative(0)
         style, label = ESTIMATE if found.is_sparse else "-", f"fit, error {number(errors[row], 2)}"

@@ -153,7 +153,7 @@ def _gap_panel(sheet: Sheet, found: Findings, title: str, gaps: Difference) -> N
     offsets = {n: gaps.means.values[found.row_of(n)] - gaps.overall for n in found.drawn}
     numbered_lines(axes, x, offsets, found.is_sparse)
     axes.axvline(x[gaps.peak], color=INK, lw=0.8, zorder=1)
-    across = axes.transLimits.transform((x[gaps.peak], 0))[0]
+    across = (axes.transScale + axes.transLimits).transform((x[gaps.peak], 0))[0]
     align = "left" if across < 0.15 else "right" if across > 0.85 else "center"
     axes.text(across, 1.01, gaps.place, ha=align, transform=axes.transAxes, **lettering(8.5))
 

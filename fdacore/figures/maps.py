@@ -43,7 +43,8 @@ def unit_curves(model: FittedModel, channel: str | None = None) -> Sheet:
     cells = corners[:, None] + 0.5 + 0.96 * _SQUARE
     axes.add_collection(PolyCollection(list(cells), facecolors=fills, linewidths=0))
 
-    x, values = envelope(lines.x, lines.values, int(max(1500 / columns, 30)))
+    x = lines.abscissa.scaled(lines.x)
+    x, values = envelope(x, lines.values, int(max(1500 / columns, 30)))
     across = (x - x[0]) / np.ptp(x)
     across = 1 - across if lines.abscissa.descends else across
     curves, medians, drawn = [], [], []

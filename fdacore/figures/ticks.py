@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, MaxNLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, LogLocator, MaxNLocator
 
 from fdacore.compute.arrays import Floats
 from fdacore.figures.style import WASH
@@ -47,6 +47,11 @@ def abscissa_ticks(abscissa: Abscissa, low: float, high: float) -> tuple[Floats,
         return places, [abscissa.words(place) for place in places]
     finder = MaxNLocator(6, steps=[1, 2, 3, 6, 10]) if abscissa.is_clock else round_places(6)
     places = np.asarray(finder.tick_values(low, high))
+    if abscissa.log_offset is not None:
+        first = low or abscissa.log_offset
+        steps = (1, 3) if high < 300 * first else (1,)
+        places = np.append(0, LogLocator(subs=steps, numticks=7).tick_values(first, high))
+        places = places[(places == 0) | (places >= first)]
     places = places[(low <= places) & (places <= high)]
     if abscissa.is_clock:
         return places, [abscissa.words(place) for place in places]
@@ -55,6 +60,8 @@ def abscissa_ticks(abscissa: Abscissa, low: float, high: float) -> tuple[Floats,
 
 
 def draw_abscissa(axes: Axes, abscissa: Abscissa, x: Floats) -> None:
+    if abscissa.log_offset is not None:
+        axes.set_xscale("function", functions=(abscissa.scaled, abscissa.unscaled))
     places, labels = abscissa_ticks(abscissa, x[0], x[-1])
     axes.xaxis.set_major_locator(FixedLocator(places.tolist()))
     axes.xaxis.set_major_formatter(FixedFormatter(labels))

@@ -90,6 +90,7 @@ def _marks(found: Findings, places: Ints) -> dict[int, tuple[int, float]]:
         found.kept[f"deviation_{name}"].to_numpy()[places] for name in ("channel", "at")
     )
     strays = np.flatnonzero(np.isin(channels, drawn))
+    at = found.channels[0].measured.abscissa.scaled(at)
     return {int(i): (drawn.index(channels[i]), float(at[i])) for i in strays}
 
 
@@ -97,7 +98,8 @@ def _channel(found: Findings, channel: SampledChannel, places: Ints, points: int
     measured, values = channel.measured, found.signal.to_numpy()[places, channel.index]
     values = np.where(np.isinf(values), np.nan, values)
     used = ~np.isnan(values).all(axis=0)
-    x, values = measured.x[used], values[:, used]
+    scaled = measured.abscissa.scaled
+    x, values = scaled(measured.x[used]), values[:, used]
     if not found.is_sparse or (~np.isnan(values)).sum(axis=1).max() > points:
         x, values = envelope(x, values, points)
     curves = _packed(values)
@@ -114,11 +116,11 @@ def _channel(found: Findings, channel: SampledChannel, places: Ints, points: int
     return {
         "label": shortened(measured.label, _LETTERS),
         "xLabel": shortened(measured.abscissa.label, 40),
-        "ends": measured.x[[-1, 0] if measured.abscissa.descends else [0, -1]].tolist(),
-        "ticks": list(zip(ticks.tolist(), labels, strict=True)),
+        "ends": scaled(measured.x[[-1, 0] if measured.abscissa.descends else [0, -1]]).tolist(),
+        "ticks": list(zip(scaled(ticks).tolist(), labels, strict=True)),
         "x": [] if found.is_sparse else x.tolist(),
         "curves": curves,
-        "bandX": centres[0].x[thinned].tolist(),
+        "bandX": scaled(centres[0].x[thinned]).tolist(),
         "bands": list(zip(*(_packed(part.values[:, thinned]) for part in centres), strict=True)),
     }
 

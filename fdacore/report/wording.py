@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from fdacore.diagnostics.scores import target_rmse
 from fdacore.errors import counted, listed
-from fdacore.results.assigned import scored_curves, targets_of
+from fdacore.results.assigned import scored_curves
 from fdacore.results.assignments import cluster_names
 from fdacore.results.channels import Difference
 from fdacore.results.findings import Findings
@@ -36,7 +35,7 @@ def sizes(found: Findings) -> str:
         origin = f"They are the classes {listed(names)}."
     elif asked.k != "auto":
         origin = f"You asked for {asked.k}."
-    return f"They hold {spread} curves. {origin}"
+    return f"The clusters hold {spread} curves. {origin}"
 
 
 def where(found: Findings) -> list[str]:
@@ -101,9 +100,8 @@ def known(found: Findings) -> list[str]:
             f" carry their cluster's commonest label (ARI {ari:.2f}, where 0 is chance and 1 is"
             " perfect)."
         )
-    spreads = target_spreads(found)
     for name, means in list(found.target_means.items())[:_NAMED_TARGETS]:
-        if spread := spreads[name]:
+        if spread := metrics["target_sd"][name]:
             low, high = numbers_apart(means.min(), means.max())
             share = max(1 - (metrics["target_rmse"][name] / spread) ** 2, 0)
             sentences.append(
@@ -111,13 +109,6 @@ def known(found: Findings) -> list[str]:
                 f" in cluster {means.idxmax()} ({percent(share)} of its variance)."
             )
     return sentences
-
-
-def target_spreads(found: Findings) -> dict[str, float | None]:
-    """Each target's error if all curves were one cluster."""
-    scored = scored_curves(found.assigned)
-    together = scored["cluster"].to_numpy().clip(max=0)
-    return {name: target_rmse(values, together) for name, values in targets_of(scored).items()}
 
 
 def trust(found: Findings) -> str:

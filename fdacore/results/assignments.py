@@ -65,9 +65,9 @@ def cluster_names(model: Model) -> dict[int, str]:
 
 
 def _deviations(flagged: xr.Dataset, model: Model) -> list[str]:
-    smooth, span = model.smooth, float(np.ptp(model.smooth.axis))
+    smooth = model.smooth
     axis = "time of day" if model.reading.cut == "day" else smooth.axis_name
-    abscissa = Abscissa(axis, smooth.axis_units, smooth.axis_calendar, span)
+    abscissa = Abscissa.along(smooth.axis, axis, smooth.axis_units, smooth.axis_calendar)
     channels = [f" in {name}" if len(smooth.channels) > 1 else "" for name in smooth.channels]
     rows = zip(*(flagged[name].to_numpy().tolist() for name in _DEVIATION), strict=True)
 

@@ -57,14 +57,16 @@ def find_centres(sample: xr.DataArray, clusters: Ints, moments: Moments) -> xr.D
     x, levels, sparse = axis.to_numpy(), tuple(QUANTILES.values()), is_sparse(values)
     members = [values[clusters == cluster] for cluster in moments.clusters]
     if sparse:
-        grid = x if len(x) <= _SPARSE_POINTS else np.linspace(x[0], x[-1], _SPARSE_POINTS)
+        abscissa = Abscissa.of(axis)
+        grid = x if len(x) <= _SPARSE_POINTS else abscissa.spaced(x[0], x[-1], _SPARSE_POINTS)
+        times, places = abscissa.scaled(x), abscissa.scaled(grid)
         fits = [
-            [trajectory(*_visits(x, channel), grid, levels) for channel in own.swapaxes(0, 1)]
+            [trajectory(*_visits(times, channel), places, levels) for channel in own.swapaxes(0, 1)]
             for own in members
         ]
         mean, variance, *bands = np.moveaxis(np.array(fits), 2, 0)
         count = np.zeros(mean.shape, np.int64)
-        np.add.at(count.T, nearest_points(grid, x), moments.count.T)
+        np.add.at(count.T, nearest_points(places, times), moments.count.T)
         x = grid
     else:
         mean, variance, count = moments.by_cluster()

@@ -47,6 +47,7 @@ def comparison_table(
         for place in range(group.sizes["candidate"]):
             trial = group.isel(candidate=place)
             scores = score_clusters(trial, labels, targets)
+            scores.pop("target_sd", None)  # It is the same for every candidate.
             errors = {f"rmse_{name}": e for name, e in scores.pop("target_rmse", {}).items()}
             facts = {name: trial[name].item() for name in ("silhouette", "seconds", "failure")}
             names = {name: trial[name].item() for name in ("view", "method")}

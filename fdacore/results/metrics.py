@@ -116,7 +116,8 @@ def score_clusters(
         known = pd.Series(labels)
         scores |= label_scores(known.mask(known == ""), clusters)
     if targets:
-        scores["target_rmse"] = {name: target_rmse(targets[name], clusters) for name in targets}
+        for key, groups in (("target_rmse", clusters), ("target_sd", clusters.clip(max=0))):
+            scores[key] = {name: target_rmse(targets[name], groups) for name in targets}
     return scores
 
 

@@ -20,6 +20,8 @@ Metrics = Mapping[str, Any]
 # Hennig's guide for the Jaccard overlap.
 STABLE, DOUBTFUL = 0.85, 0.6
 _NAMED_CHANNELS = 4
+# Kass and Raftery call a smaller difference no strong evidence.
+_STRONG_BIC = 6
 
 
 def headline(metrics: Metrics) -> str:
@@ -43,7 +45,18 @@ def meaning(metrics: Metrics) -> str:
         return "The new curves were not tested for groups of their own."
     if metrics["k"] == 1:
         return f"{why_one_cluster(metrics)}, so they form one cluster."
-    return f"{_about_gaps(metrics)} {_about_repeats(metrics)}".strip()
+    parts = (_about_gaps, _about_one_population, _about_repeats)
+    return " ".join(filter(None, (part(metrics) for part in parts)))
+
+
+def _about_one_population(metrics: Metrics) -> str:
+    mixture = metrics.get("mixture", {}) if "guide" not in metrics else {}
+    single = next((fit["bic"] for fit in mixture.get("by_k", ()) if fit["k"] == 1), None)
+    if single is None or (margin := single - mixture["bic"]) >= _STRONG_BIC:
+        return ""
+    if margin < 0:
+        return f"A single population fits better: its BIC is {-margin:,.1f} lower."
+    return f"A single population fits nearly as well: its BIC is only {margin:.1f} higher."
 
 
 def _about_repeats(metrics: Metrics) -> str:
@@ -130,6 +143,8 @@ def cautions(metrics: Metrics) -> list[str]:
         names += [f"{count - len(names):,} more"] * (0 < len(names) < count)
         which = f": {joined(names)}" if names else ""
         sentences.append(f"{counted(count, 'curve')} could not be used (cluster -1){which}.")
+        for reason, own in metrics["unusable"].items():
+            sentences.append(f"The reason{f' for {own:,}' * (own < count)}: {reason}.")
     if guide := metrics.get("guide"):
         column = f" in the column {guide['column']}" if guide["column"] else ""
         sentences.append(

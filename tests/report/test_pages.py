@@ -32,7 +32,7 @@ def report_words(model):
 def test_the_answer_and_the_confusion_table(page):
     text = words(page.read_text(encoding="utf-8"))
     assert re.search("2 (clusters|groups) in 60 curves", text)
-    assert "They hold 40 and 20 curves" in text
+    assert "The clusters hold 40 and 20 curves" in text
     assert "differ most near 620 nm" in text
     assert "Label 0 1 <b>lean</b> 40 · 油 · 20" in text
 

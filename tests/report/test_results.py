@@ -10,11 +10,14 @@ from scipy.spatial.distance import cdist
 import fdacore
 from fdacore.compute import sampling
 from fdacore.figures.marks import envelope
+from fdacore.results.abscissa import Abscissa
 from fdacore.results.centres import quantiles
+from fdacore.results.findings import findings_of
 from fdacore.results.moments import Moments
 from fdacore.results.spreadsheet import csv_bytes
 from fdacore.results.text import number, numbers_apart, shortened_apart
 from fdacore.results.verdict import meaning
+from tasks.summaries import summary
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -296,7 +299,7 @@ def test_the_report_opens_by_saying_that_curves_are_means(tmp_path):
     curves = fdacore.read(table, layout="rows", average="sample")
     fit(curves).write_report(tmp_path / "report.html")
     opening = (tmp_path / "report.html").read_text().partition("</section>")[0]
-    assert "the mean of the curves with one <bdi>sample" in opening
+    assert "the curves were averaged by <bdi>sample" in opening
 
 
 def test_curves_divided_by_their_area_are_not_said_to_keep_their_level():
@@ -304,3 +307,54 @@ def test_curves_divided_by_their_area_are_not_said_to_keep_their_level():
     assert "level included" in fit(curves).metrics_["view_in_words"]
     words = fit(curves, transform="area").metrics_["view_in_words"]
     assert words == "their smoothed values, each curve divided by its area"
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_visits_with_a_long_tail_keep_their_early_course(start):
+    """A dip in the first weeks of a follow-up of thirty years."""
+    random = np.random.default_rng(0)
+
+    def course(days):
+        return 50 - 20 * np.exp(-(np.log((days + 1) / 30) ** 2))
+
+    days = np.append(start, np.exp(random.uniform(0, np.log(11_000), 899)).round())
+    ids = np.arange(900) // 3
+    visits = pd.DataFrame({"id": ids, "days": days, "score": course(days) + 40 * (ids % 2)})
+    model = fit(fdacore.read(visits.drop_duplicates(["id", "days"]), id="id", time="days"))
+    means = model.cluster_centers_.sortby(model.cluster_centers_.mean("time"))[0].dropna("time")
+    assert abs(means - course(means["time"])).max() < 3
+
+    axes = fdacore.figures.overview(model).axes[0]
+    ten, hundred, thousand = axes.transData.transform([[10, 0], [100, 0], [1000, 0]])[:, 0]
+    assert thousand - hundred == pytest.approx(hundred - ten, rel=0.05)
+    assert axes.get_xlabel() == "days, log scale"
+    assert {10, 100, 1000} < set(axes.get_xticks())
+
+
+@pytest.mark.parametrize(
+    "x", [np.arange(100.0), np.array([0, 0.25, 0.5, 1, 2, 4, 8, 12, 24]), np.arange(-50.0, 50)]
+)
+def test_an_ordinary_axis_stays_linear(x):
+    abscissa = Abscissa.along(x, "time", "weeks", "")
+    np.testing.assert_array_equal(abscissa.scaled(x), x)
+    assert abscissa.label == "time (weeks)"
+    assert (abscissa.words(1), abscissa.words(2)) == ("1 week", "2 weeks")
+
+
+@pytest.mark.parametrize(
+    ("single", "words"), [(101.1, "only 1.1 higher"), (96, "4.0 lower"), (120, None)]
+)
+def test_the_verdict_says_when_one_population_fits_as_well(model, single, words):
+    mixture = {"bic": 100, "by_k": [{"k": 1, "bic": single}, {"k": 2, "bic": 100}]}
+    text = meaning(model.metrics_ | {"verdict": "segments", "mixture": mixture})
+    assert words in text if words else "single population" not in text
+
+
+def test_the_terminal_names_unusable_curves_once_and_scales_a_targets_error(curves):
+    curves = curves.copy()
+    curves[0] = np.nan
+    metrics = findings_of(fit(curves), targets=["$fat_$"]).metrics
+    text = "\n".join(summary({**metrics, "read": [], "earlier_result": None, "out": "out"}))
+    assert text.count("cluster -1") == 1
+    assert "s0.\nThe reason: no values in the model's range." in text
+    assert f"({curves['$fat_$'][1:].std():.3g} without clusters)" in text
