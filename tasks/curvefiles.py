@@ -20,30 +20,37 @@ from fdacore.tasks.store import StoredCurves, StoredFile
 from fdacore.tasks.workers import on_threads
 
 
-class _Written(NamedTuple):
+class WrittenChunk(NamedTuple):
     signal: StoredFile
     columns: StoredFile
     keys: Floats
     guided: Bools
+    width: int
+    """The number of values in a curve."""
 
 
-def write_curves(
-    blocks: Iterable[xr.Dataset], guide: str | None = None
-) -> tuple[StoredCurves, StoredCurves]:
-    """The signal, and the ids with the other columns. Curves with a `guide` are in the sample."""
+def write_chunks(blocks: Iterable[xr.Dataset], guide: str | None = None) -> list[WrittenChunk]:
+    """Curves with a `guide` will be in the sample."""
     blocks = iter(blocks)
     if (first := next(blocks, None)) is None:
-        raise InputError("The input holds no curves. Check it with `fdacore inspect`.")
-    width = first["signal"][0].size
-    size = chunk_size(width)
-    written = on_threads(partial(_write, guide), _regrouped(chain([first], blocks), size))
-    signals, columns, keys, guided = zip(*written, strict=True)
+        return []
+    size = chunk_size(first["signal"][0].size)
+    written = list(on_threads(partial(_write, guide), _regrouped(chain([first], blocks), size)))
     pa.default_memory_pool().release_unused()  # No later step would reuse the reader's memory.
-    rows = sample_rows(np.concatenate(keys), width, np.concatenate(guided) if guide else None)
-    extent = {"n_curves": sum(map(len, keys)), "chunk_size": size}
-    head = store_head(xr.Dataset({"row": ("draw", rows)}, attrs=extent))
+    return written
+
+
+def stored_curves(written: list[WrittenChunk]) -> tuple[StoredCurves, StoredCurves]:
+    """The signal with its sample drawn, and the ids with the other columns."""
+    if not written:
+        raise InputError("The input holds no curves. Check it with `fdacore inspect`.")
+    signals, columns, keys, guided, widths = zip(*written, strict=True)
+    first = np.concatenate(guided)
+    rows = sample_rows(np.concatenate(keys), widths[0], first if first.any() else None)
+    ends = np.cumsum([len(own) for own in keys])
+    head = store_head(xr.Dataset({"row": ("draw", rows), "end": ("chunk", ends)}))
     signal = StoredCurves.of(head, signals)
-    if len(rows) < extent["n_curves"]:
+    if len(rows) < ends[-1]:
         signal = StoredCurves.of(head, signals, store_chunk(StepFiles([signal]).drawn(signal)))
     return signal, StoredCurves.of(head, columns)
 
@@ -63,12 +70,13 @@ def _regrouped(blocks: Iterable[xr.Dataset], size: int) -> Iterator[list[xr.Data
         yield pieces
 
 
-def _write(guide: str | None, pieces: list[xr.Dataset]) -> _Written:
+def _write(guide: str | None, pieces: list[xr.Dataset]) -> WrittenChunk:
     signal, columns = (joined_curves(list(map(of, pieces))) for of in (bare_signal, columns_of))
     guided = [as_text(piece[guide].to_numpy()) != "" for piece in pieces if guide in piece.coords]
-    return _Written(
+    return WrittenChunk(
         store_chunk(signal),
         store_chunk(columns),
         sort_keys(signal),
         np.concatenate(guided) if guided else np.zeros(signal.sizes["curve"], bool),
+        signal["signal"][0].size,
     )

@@ -50,10 +50,10 @@ def collect(record: Record, inbox: Path, settle: float) -> None:
 @inbox_task
 def gather(record: Record, reading: Reading) -> Gathered:
     from fdacore.inbox.training import TrainingSet
-    from fdacore.tasks.curvefiles import write_curves
+    from fdacore.tasks.curvefiles import stored_curves, write_chunks
 
     kept = TrainingSet(record, reading)
-    signal, columns = write_curves(kept.chunks())
+    signal, columns = stored_curves(write_chunks(kept.chunks()))
     inputs = Inputs(paths=(Path(record.fact("inbox")),), hashes=kept.hashes)
     curves = Ingested(signal=signal, columns=columns, summary=kept.summary(), inputs=inputs)
     return Gathered(curves, kept.contents, dict(kept.left_out))

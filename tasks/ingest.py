@@ -10,8 +10,8 @@ from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
 from fdacore.tasks.caching import StepLog, step_task
 from fdacore.tasks.inputs import Inputs, subject_of
-from fdacore.tasks.store import Handle, StoredCurves
-from fdacore.tasks.workers import delegate
+from fdacore.tasks.store import Handle, StoredCurves, home_folder
+from fdacore.tasks.workers import delegate, has_cluster, spread
 
 
 class Ingested(Handle):
@@ -35,11 +35,13 @@ def ingest(inputs: Inputs, reading: Reading) -> Ingested:
 
 
 def _ingested(inputs: Inputs, reading: Reading) -> Ingested:
-    from fdacore.reading.api import open_curves
-    from fdacore.tasks.curvefiles import write_curves
+    from fdacore.reading.api import Cluster, open_curves
+    from fdacore.tasks.curvefiles import stored_curves, write_chunks
 
-    source = open_curves(inputs.paths, reading, inputs.join)
-    signal, columns = write_curves(source.chunks(), reading.guide)
+    cluster = Cluster(spread, home_folder("steps")) if has_cluster() else None
+    source = open_curves(inputs.paths, reading, inputs.join, cluster=cluster)
+    written = source.map_partitions(partial(write_chunks, guide=reading.guide))
+    signal, columns = stored_curves([chunk for own in written for chunk in own])
     if Inputs.of(inputs.paths, inputs.join) != inputs:
         raise InputError(
             f"{inputs.paths[0]} changed while it was read. Run again when it is whole."
@@ -58,6 +60,7 @@ def naming_curves(curves: Ingested) -> Iterator[None]:
         fault = error
         if isinstance(error, CurveError):
             files = StepFiles([curves.columns])
-            chunk, row = divmod(error.row, files.spans[0].stop)
+            chunk = next(chunk for chunk in files.chunks if error.row < files.spans[chunk].stop)
+            row = error.row - files.spans[chunk].start
             fault = error.named(files.read(chunk).data["id"][row].item())
         raise InputError(f"{subject_of(curves.inputs.paths)}: {fault}") from None

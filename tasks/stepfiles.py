@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,14 +10,13 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Ints
-from fdacore.compute.threads import spans
 from fdacore.steps.base import Batch, Step, joined_curves
 from fdacore.steps.model import restore_step
 from fdacore.steps.order import STAGES
 from fdacore.storage.curve_file import CurveFileWriter, load_chunk, read_group, save_chunk
 from fdacore.storage.state import read_record
 from fdacore.tasks.store import StoredCurves, StoredFile, storing
-from fdacore.tasks.workers import has_cluster, on_threads, spread
+from fdacore.tasks.workers import has_cluster, spread
 
 Part = TypeVar("Part")
 
@@ -49,7 +49,7 @@ class StepFiles:
         self._files = files
         self.plan = read_group(files[0].head.path)
         self.rows: Ints = self.plan["row"].to_numpy()
-        self.spans = spans(int(self.plan.attrs["n_curves"]), int(self.plan.attrs["chunk_size"]))
+        self.spans = [slice(*ends) for ends in pairwise([0, *self.plan["end"].to_numpy().tolist()])]
         self.chunks = range(len(self.spans))
 
     @cached_property
@@ -74,7 +74,9 @@ class StepFiles:
         def picked(chunk: int) -> xr.Dataset:
             return self.picked(load_chunk(own.chunks[chunk].path), chunk)
 
-        return self.in_draw_order(list(on_threads(picked, self.chunks)))
+        return self.in_draw_order(
+            list(spread(picked, self.chunks)) if self.chunks[1:] else [picked(0)]
+        )
 
     def picked(self, data: xr.Dataset, chunk: int) -> xr.Dataset:
         """Those of a chunk's curves that are in the sample."""

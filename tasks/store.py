@@ -81,7 +81,7 @@ class StoredCurves(Handle):
     """Variables of all curves, as one NetCDF file a chunk, so that workers can write them."""
 
     head: StoredFile
-    """The rows of the sample, the chunk size, and the state of the step that made them."""
+    """The rows of the sample, where each chunk ends, and the state of the step that made them."""
     chunks: tuple[StoredFile, ...]
     drawn: StoredFile | None
     """The sample's own variables, if there are more curves."""

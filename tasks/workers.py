@@ -1,6 +1,5 @@
 """Where chunk functions run: on this machine's cores, or on a Dask cluster. No Prefect."""
 
-import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,8 +33,10 @@ def spread(function: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iter
     client = _client.get()
     if client is None:
         return on_threads(function, pieces)
+    import cloudpickle
+
     # Sent as a task, not scattered, so that it is sent again if its worker dies.
-    job = client.submit(pickle.loads, pickle.dumps(function), pure=False)
+    job = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
     ahead = 2 * sum(client.nthreads().values())
     return in_order(partial(client.submit, _on_worker, home(), job, pure=False), pieces, ahead)
 
@@ -51,8 +52,26 @@ def delegate(job: Callable[[], Result], reads: Sequence[Path] = ()) -> Result:
         return job()
     seen = client.run(_stamps, reads, on_error="return").values() if reads else ()
     if all(isinstance(stamps, list) and stamps == _stamps(reads) for stamps in seen):
-        return next(spread(operator.call, [job]))
-    return job()
+        return next(spread(_leading, [job]))
+    with _using(None):
+        return job()
+
+
+def _leading(job: Callable[[], Result]) -> Result:
+    """On a worker, a job that may itself spread work. It leaves its place in the pool to that."""
+    from distributed import worker_client
+
+    with worker_client() as client, _using(client):
+        return job()
+
+
+@contextmanager
+def _using(client: Any) -> Iterator[None]:
+    token = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(token)
 
 
 def _stamps(paths: Iterable[Path]) -> list[tuple[int, int]]:
@@ -93,11 +112,8 @@ def dask_workers(address: str | None) -> Iterator[None]:
         ) from None
     with client:
         _check_workers(client)
-        token = _client.set(client)
-        try:
+        with _using(client):
             yield
-        finally:
-            _client.reset(token)
 
 
 def _check_workers(client: Any) -> None:

@@ -14,23 +14,28 @@ from fdacore.errors import InputError
 from fdacore.reading.combine.merging import InputAxis, SharedAxis
 from fdacore.reading.combine.source import Source
 from fdacore.reading.formats.opening import frame_as_file
-from fdacore.reading.parts import Axis
+from fdacore.reading.parts import Axis, Cluster
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 
-__all__ = ["Axis", "InputAxis", "Log", "SharedAxis", "Source", "open_curves", "read"]
+__all__ = ["Axis", "Cluster", "InputAxis", "Log", "SharedAxis", "Source", "open_curves", "read"]
 
 Given = str | Path | pd.DataFrame
 
 
 def open_curves(
-    paths: Sequence[Path], reading: Reading, join: Path | None = None, *, among_files: bool = False
+    paths: Sequence[Path],
+    reading: Reading,
+    join: Path | None = None,
+    *,
+    among_files: bool = False,
+    cluster: Cluster | None = None,
 ) -> Source:
     """Open files and folders as one sample, to be read in chunks.
 
     With `among_files`, a single file is read as in a folder: its only curve takes its name.
     """
-    return Source([Path(path) for path in paths], reading, join, among_files)
+    return Source([Path(path) for path in paths], reading, join, among_files, cluster)
 
 
 def read(*inputs: Given, join: Given | None = None, **options: Any) -> xr.Dataset:

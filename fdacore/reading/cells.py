@@ -171,5 +171,5 @@ def blank_marks(values: Floats, missing: Sequence[str], log: Log) -> Floats:
 
 def facts(cells: pa.Array) -> Array:
     """A column of text about curves. Only NA and its kin are missing: `none` can be a class."""
-    text = strings(cells)
-    return np.where(np.isin(text, ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"]), "", text)
+    text, marks = tidy(cells), pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"])
+    return np.asarray(pc.if_else(pc.is_in(text, marks), "", text), dtype=object)

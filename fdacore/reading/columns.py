@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def load_columns(
             chunks.append(pc.dictionary_encode(batch[place].combine_chunks(), "encode"))
     if not sum(matrix.shape[1] for matrix in matrices):
         raise InputError("it has a header, but no values below it.")
-    matrix = np.concatenate(matrices, axis=1)
+    matrix = np.concatenate(matrices, axis=1) if matrices[1:] else matrices[0]
     columns = {p: Column(titles[p], values) for p, values in zip(numeric, matrix, strict=True)}
     columns |= {place: _text_column(titles[place], chunks) for place, chunks in coded.items()}
     return dict(sorted(columns.items()))
@@ -53,7 +54,7 @@ def _text_column(name: str, chunks: list[pa.Array]) -> Column:
     codes, distinct = pd.factorize(np.concatenate(texts))
     recodings = np.split(codes.astype(np.int32), np.cumsum([len(text) for text in texts]))
     data = [
-        recoding[pc.fill_null(chunk.indices.cast(pa.int32()), -1).to_numpy()]
+        recoding.take(pc.fill_null(chunk.indices.cast(pa.int32()), -1).to_numpy())
         for recoding, chunk in zip(recodings, chunks, strict=False)
     ]
     return Column(name, np.concatenate(data), distinct)
@@ -62,7 +63,24 @@ def _text_column(name: str, chunks: list[pa.Array]) -> Column:
 def combine(first: Ints, second: Ints) -> Ints:
     """One code for each pair of codes, numbered in order of appearance."""
     pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
-    return pd.factorize(pairs)[0].astype(np.int32)
+    return numbered(pairs)[0]
+
+
+def numbered(keys: Ints, sort: bool = False) -> tuple[Ints, Ints]:
+    """`pd.factorize`, which need look at each stretch of equal keys only once."""
+    if 4 * len(run_starts(keys[:1000])) > 1000:
+        codes, distinct = pd.factorize(keys, sort=sort)
+        return codes.astype(np.int32), distinct
+    starts = run_starts(keys)
+    codes, distinct = pd.factorize(keys[starts], sort=sort)
+    return codes.astype(np.int32).repeat(np.diff(starts, append=len(keys))), distinct
+
+
+def run_starts(codes: Ints) -> Ints:
+    """Where each stretch of equal codes starts."""
+    is_start = np.ones(len(codes), dtype=bool)
+    np.not_equal(codes[1:], codes[:-1], out=is_start[1:])
+    return np.flatnonzero(is_start)
 
 
 def count_pairs(first: Ints, second: Ints) -> int:
@@ -76,25 +94,27 @@ def count_pairs(first: Ints, second: Ints) -> int:
 
 
 def a_row_of_each(codes: Ints) -> Ints:
+    """The last."""
     rows = np.zeros(int(codes.max()) + 1, dtype=np.int64)
-    rows[codes] = np.arange(len(codes))
+    ends = np.append(run_starts(codes)[1:], len(codes)) - 1
+    rows[codes[ends]] = ends
     return rows
 
 
 def filled_down(column: Column) -> Column:
     """Blanks filled from above if they are the rule, as in merged cells."""
+    if column.texts is not None and (column.texts != "").all():
+        return column
     known = column.known()
-    if known.mean() > 0.5 or not known[0]:
+    if 2 * np.count_nonzero(known) > len(known) or not known[0]:
         return column
     return column.take(np.maximum.accumulate(np.where(known, np.arange(len(known)), 0)))
 
 
 def series_of(keys: Sequence[Column], n_rows: int) -> Ints:
     """For each row, its series under these id columns."""
-    series: Ints = np.zeros(n_rows, dtype=np.int32)
-    for key in keys:
-        series = combine(series, filled_down(key).coded[0])
-    return series
+    codes = [filled_down(key).coded[0] for key in keys]
+    return reduce(combine, codes[1:], numbered(codes[0])[0]) if keys else np.zeros(n_rows, np.int32)
 
 
 def rows_have_places(every: list[Column], placed: list[Column], time_name: str) -> None:

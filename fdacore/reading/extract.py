@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from fdacore.reading.columns import (
     timeline,
 )
 from fdacore.reading.dates import past_midnight
-from fdacore.reading.formats.table import Table
+from fdacore.reading.formats.table import RowRange, Table
 from fdacore.reading.labels import Labels, captioned, read_labels
 from fdacore.reading.parts import (
     Array,
@@ -33,6 +33,8 @@ from fdacore.reading.parts import (
     Channel,
     Column,
     Part,
+    Partition,
+    Partitioned,
     Readings,
     as_text,
     join_blocks,
@@ -120,6 +122,11 @@ class Frame:
         spec = self.spec
         return self.table.batches(spec.first_row - 1, spec.last_row, numeric, spec.decimal)
 
+    @property
+    def ranges(self) -> Sequence[RowRange]:
+        """The same rows as `batches` gives, in parts; or none."""
+        return self.table.ranges if (self.spec.first_row, self.spec.last_row) == (2, None) else ()
+
     def channel(self, places: list[int]) -> Channel:
         """The name and the units that these columns have in common."""
         below = self.table.row(self.spec.units_row)
@@ -146,7 +153,15 @@ def read_rows(frame: Frame, log: Log) -> Part:
     channels = [
         Channel(name, names.bracketed(quantity), quantity or name) for name in labels.places
     ]
-    blocks = _blocks(frame, labels, {name: place for place, name in kept}, is_text, log)
+    numeric = {name: place for place, name in kept if not is_text[name]}
+    texts = {name: place for place, name in kept if is_text[name]}
+    textual = [*id_places, *texts.values()]
+    parsed = [place for place in [*labels.cells, *numeric.values()] if place not in textual]
+    read = partial(_blocks, frame, labels, numeric, texts)
+    blocks = Partitioned(
+        partial(read, partial(frame.batches, parsed), log),
+        [Partition(partial(read, rows.batches), rows.n_before) for rows in frame.ranges],
+    )
     return Part(IN_ROWS, labels.axis, blocks, tuple(channels), is_text)
 
 
@@ -170,13 +185,16 @@ def _labels(frame: Frame) -> Labels:
 
 
 def _blocks(
-    frame: Frame, labels: Labels, kept: dict[str, int], is_text: dict[str, bool], log: Log
+    frame: Frame,
+    labels: Labels,
+    numbers: dict[str, int],
+    texts: dict[str, int],
+    batches: Callable[[], Iterable[pa.Table]],
+    log: Log,
 ) -> Iterator[Block]:
-    numbers = {name: place for name, place in kept.items() if not is_text[name]}
-    texts = {name: place for name, place in kept.items() if is_text[name]}
-    textual = [*frame.of("id"), *texts.values()]
+    """`numbers` and `texts` give the places of the columns beside the signal."""
     signal, parsing = labels.cells, (frame.spec.decimal, frame.reading.missing, log)
-    for batch in frame.batches([p for p in [*signal, *numbers.values()] if p not in textual]):
+    for batch in batches():
         values, words = cells.number_matrix(batch, signal, *parsing)
         facts = cells.number_matrix(batch, list(numbers.values()), *parsing)[0].T
         columns = dict(zip(numbers, facts, strict=True))

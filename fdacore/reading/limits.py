@@ -3,6 +3,8 @@
 from fdacore.errors import InputError
 
 CHUNK_VALUES = 2_000_000
+PARTITION_VALUES = 12_000_000
+"""About how many cells of a file a cluster's worker reads at a time."""
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_JUDGED_BYTES = 256_000_000
 """Judging a text's encoding takes up to five times its size in memory."""

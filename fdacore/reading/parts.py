@@ -1,16 +1,17 @@
 """What a reader returns: curves on one axis, in blocks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.reading.summary import Log
 
 Array = NDArray[Any]
 
@@ -54,6 +55,34 @@ class Block:
     def take(self, curves: slice | Array) -> "Block":
         ids = None if self.ids is None else self.ids[curves]
         return Block(self.values[curves], ids, {k: v[curves] for k, v in self.columns.items()})
+
+
+class Partition(NamedTuple):
+    """Some of a file's curves, which any machine that sees the file can read."""
+
+    read: Callable[[Log], Iterable[Block]]
+    n_before: int = 0
+    """How many curves come before them, unless rows are left out."""
+
+
+@dataclass(frozen=True)
+class Partitioned:
+    """Blocks that can be read here, in order, or a partition at a time on a cluster."""
+
+    read: Callable[[], Iterable[Block]]
+    partitions: Sequence[Partition]
+
+    def __iter__(self) -> Iterator[Block]:
+        return iter(self.read())
+
+
+class Cluster(NamedTuple):
+    """Other machines that help to read."""
+
+    spread: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+    """Like `map`."""
+    folder: Path
+    """For temporary files that all of them see."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fdacore.reading.curves import as_curves
 from fdacore.settings.options import make_settings
 from fdacore.tasks import caching
 from fdacore.tasks.caching import StepLog, step_task
-from fdacore.tasks.curvefiles import write_curves
+from fdacore.tasks.curvefiles import stored_curves, write_chunks
 from fdacore.tasks.stepfiles import StepFiles
 from fdacore.tasks.store import home_folder
 
@@ -112,8 +112,8 @@ def test_curves_are_stored_compactly_and_without_loss(
     values[random.random(values.shape) >= seen] = np.nan
     ids = ["", "é, 茶\n", *map(str, range(298))]
     curves = as_curves(values).assign_coords(curve=ids)
-    signal, columns = write_curves(
-        curves.isel(curve=slice(*span)) for span in pairwise([0, 7, 8, 280, 300])
+    signal, columns = stored_curves(
+        write_chunks(curves.isel(curve=slice(*span)) for span in pairwise([0, 7, 8, 280, 300]))
     )
 
     assert sum(file.path.stat().st_size for file in signal.chunks) < most_bytes * values.size

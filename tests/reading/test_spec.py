@@ -10,7 +10,7 @@ from fdacore.errors import InputError
 from fdacore.reading.api import open_curves, read
 from fdacore.reading.summary import Summary
 from fdacore.settings.reading import Reading
-from fdacore.tasks.curvefiles import write_curves
+from fdacore.tasks.curvefiles import stored_curves, write_chunks
 
 NM, IDS = np.arange(850, 874, 2), list("abcdef")
 VALUES = (2 + np.sin(NM / 7 + np.arange(6)[:, None])).round(3)
@@ -92,7 +92,7 @@ def test_guided_curves_are_always_in_the_sample(write, tmp_path, monkeypatch):
     monkeypatch.setattr("fdacore.compute.sampling.SAMPLE_CURVES", 2)
     curves = read(write([["known", *NM], *zip(KNOWN, *VALUES.T, strict=True)]), guide="known")
     monkeypatch.setenv("FDACORE_HOME", str(tmp_path))
-    signal, _ = write_curves([curves], "known")
+    signal, _ = stored_curves(write_chunks([curves], "known"))
     assert sorted(xr.load_dataset(signal.head.path)["row"]) == [1, 4]
 
 

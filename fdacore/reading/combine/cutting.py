@@ -12,6 +12,7 @@ import pandas as pd
 
 from fdacore.errors import InputError
 from fdacore.reading import dates
+from fdacore.reading.columns import numbered
 from fdacore.reading.combine.readings import as_readings
 from fdacore.reading.curves import EPOCH
 from fdacore.reading.extract import IN_ROWS
@@ -142,7 +143,7 @@ def cut_part(part: Part, clock: Clock, cut: str) -> Part:
     starts, days = (_standard if moments.dtype.kind == "M" else _other_calendar)(moments, cut)
     distinct, period = np.unique(starts, return_inverse=True)
     keys = readings.series.astype(np.int64) * len(distinct) + period[readings.times]
-    curve, pairs = pd.factorize(keys, sort=True)
+    curve, pairs = numbered(keys, sort=True)
     series, period = np.divmod(pairs, len(distinct))
     columns = {name: values[series] for name, values in readings.columns.items()}
     ids = first_days = distinct.astype(str).astype(object)[period]

@@ -14,7 +14,8 @@ from fdacore.errors import InputError, listed
 from fdacore.reading import names
 from fdacore.reading.combine.lookalike import Template, is_plain
 from fdacore.reading.combine.sections import join_sections
-from fdacore.reading.combine.spilling import Spilled
+from fdacore.reading.combine.spilled_days import spilled_days
+from fdacore.reading.combine.spilling import SpilledTable
 from fdacore.reading.dates import DateOrderError
 from fdacore.reading.extract import IN_COLUMNS, Frame, read_rows, read_tall
 from fdacore.reading.files import input_files
@@ -23,7 +24,7 @@ from fdacore.reading.formats.parquet import is_partitioned
 from fdacore.reading.formats.table import Table
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.tables import Specified, infer
-from fdacore.reading.parts import Input, Part
+from fdacore.reading.parts import Cluster, Input, Part
 from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import FileSpec, TableSpec
@@ -32,7 +33,7 @@ _ALWAYS_READ = (".csv", ".xlsx", ".parquet", ".nc")
 
 
 @dataclass
-class _File:
+class _InputFile:
     path: Path
     name: str
     content: Path
@@ -44,10 +45,12 @@ class _File:
     spec: FileSpec | None = None
 
 
-class Inputs:
+class OpenedFiles:
     """Every file of some files and folders, but for the table to `join`."""
 
-    def __init__(self, paths: Sequence[Path], reading: Reading, join: Path | None) -> None:
+    def __init__(
+        self, paths: Sequence[Path], reading: Reading, join: Path | None, cluster: Cluster | None
+    ) -> None:
         if not paths:
             raise InputError("Give at least one file or folder to read.")
         self.reading, self._scratch = reading, Scratch()
@@ -56,6 +59,8 @@ class Inputs:
         self._guiding = given.tables if given else ()
         self._skipped = Log()
         self._files = [file for path in paths for file in self._list(path, join)]
+        # An unpacked file lies on this machine alone.
+        self.cluster = cluster if all(file.content == file.path for file in self._files) else None
         self._last: Template | None = None
         self.spec: FileSpec | None = None
         """How the first file of tables was read."""
@@ -101,10 +106,10 @@ class Inputs:
             for one in inputs
         ]
 
-    def _list(self, path: Path, join: Path | None) -> Iterator[_File]:
+    def _list(self, path: Path, join: Path | None) -> Iterator[_InputFile]:
         found, files = [], input_files([path])
         if path.is_dir() and is_partitioned(path):
-            yield _File(path, path.absolute().name, path, is_optional=False)
+            yield _InputFile(path, path.absolute().name, path, is_optional=False)
             return
         with located(path):
             families = {file: family_of(file) for file in files}
@@ -127,9 +132,9 @@ class Inputs:
         suffixes = [re.sub(r"\d+$", "0", PurePath(name).suffix.lower()) for _, name, _ in found]
         usual = [suffix for suffix, _ in Counter(suffixes).most_common(1)]
         for one, suffix in zip(found, suffixes, strict=True):
-            yield _File(*one, is_optional=suffix not in (*usual, *_ALWAYS_READ))
+            yield _InputFile(*one, is_optional=suffix not in (*usual, *_ALWAYS_READ))
 
-    def _read(self, file: _File) -> None:
+    def _read(self, file: _InputFile) -> None:
         file.log = Log()
         try:
             with located(file.path if file.content == file.path else f"{file.path} ({file.name})"):
@@ -149,7 +154,7 @@ class Inputs:
         if order and self.reading.dates == "auto":
             self.reading = self.reading.model_copy(update={"dates": order})
 
-    def _parts_of(self, file: _File) -> list[Part]:
+    def _parts_of(self, file: _InputFile) -> list[Part]:
         strict, log, last, reading = self._strict, file.log, self._last, self.reading
         if last and (part := last.with_values_of(file.content, reading.missing, log)):
             file.spec = last.spec
@@ -187,7 +192,8 @@ class Inputs:
                     and frame.of("date", "year")
                     and len(specified) == 1
                 ):
-                    parts = [Spilled(frame, self._scratch.new_file(), log).part()]
+                    spilled = SpilledTable(frame, self._scratch.folder, self.cluster, log)
+                    parts = [spilled_days(frame, spilled, log)]
                 else:
                     parts = read_tall(frame, columns, log)
             title = names.distinct([*sheets[spec.sheet], spec.title])[-1]
@@ -206,7 +212,7 @@ class Inputs:
         }
         return join_sections(found, "sheet", is_given, self.reading, log)
 
-    def _as_the_last(self, file: _File, tables: list[Table]) -> list[Part] | None:
+    def _as_the_last(self, file: _InputFile, tables: list[Table]) -> list[Part] | None:
         """The curves under the last file's spec, if this file looks the same and loses no more."""
         last, log = self._last, Log()
         with suppress(InputError):
@@ -241,7 +247,7 @@ class Inputs:
                 raise checks.ask_about_quantities(ids[0])
 
 
-def _full_name(file: _File) -> str:
+def _full_name(file: _InputFile) -> str:
     return file.path.as_posix() + (f"/{file.name}" if file.content != file.path else "")
 
 

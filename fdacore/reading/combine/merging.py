@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -70,6 +72,11 @@ class SharedAxis:
             log.note("The inputs have different times, so the curves lie on the union of them.")
             points = _bounded(np.unique(np.concatenate(list(unique.values()))), inputs, log)
         self.axis = replace(axis, values=points, local=None)
+
+    def logging_to(self, log: Log) -> Self:
+        other = copy(self)
+        other._log = log
+        return other
 
     def blocks(self, part: Part, size: int) -> Iterator[tuple[Block, bool]]:
         """A part's curves on this axis, at most `size` at a time, and whether it has just one."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.threads import spans
 from fdacore.errors import InputError
 from fdacore.reading.curves import stretch, stretched_axis
 from fdacore.reading.labels import as_numbers
@@ -63,11 +64,10 @@ def in_batches(readings: Readings, size: int) -> Iterator[tuple[slice, slice | A
     """Consecutive series, and the rows of their readings."""
     series, n_series = readings.series, readings.n_series
     order = None if (series[1:] >= series[:-1]).all() else np.argsort(series, kind="stable")
-    ends = np.concatenate([[0], np.cumsum(np.bincount(series, minlength=n_series))])
-    for first in range(0, n_series, size):
-        last = min(first + size, n_series)
-        span = slice(ends[first], ends[last])
-        yield slice(first, last), span if order is None else order[span]
+    for curves in spans(n_series, size):
+        ends = np.array([curves.start, curves.stop], series.dtype)
+        span = slice(*np.searchsorted(series, ends, sorter=order))
+        yield curves, span if order is None else order[span]
 
 
 def block_of(readings: Readings, curves: slice, values: Floats) -> Block:
@@ -77,9 +77,12 @@ def block_of(readings: Readings, curves: slice, values: Floats) -> Block:
 
 def gather(readings: Readings, point: Ints, n_points: int, log: Log) -> Iterator[Block]:
     """Curves of `n_points`, given the `point` of each place on the readings' own axis."""
-    for curves, rows in in_batches(readings, curves_per_chunk(n_points * len(readings.values))):
-        cell = (readings.series[rows] - curves.start).astype(np.int64) * n_points
-        cell += point[readings.times[rows]]
+    most, whole = curves_per_chunk(n_points * len(readings.values)), slice(0, readings.n_series)
+    # A few batches' worth is gathered at once, which spares sorting the rows.
+    batches = in_batches(readings, most) if whole.stop > 2 * most else [(whole, slice(None))]
+    for curves, rows in batches:
+        cell = point.astype(np.int64).take(readings.times[rows])
+        cell += (readings.series[rows] - curves.start) * n_points
         size, means = (curves.stop - curves.start) * n_points, []
         for values in (channel[rows] for channel in readings.values):
             known = ~missing if (missing := np.isnan(values)).any() else slice(None)

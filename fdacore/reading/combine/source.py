@@ -2,9 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 import numpy as np
 import xarray as xr
@@ -12,24 +15,52 @@ import xarray as xr
 from fdacore.errors import InputError, counted, listed
 from fdacore.reading import names, units
 from fdacore.reading.combine.cutting import cut_inputs, join_series
-from fdacore.reading.combine.inputs import Inputs
+from fdacore.reading.combine.inputs import OpenedFiles
 from fdacore.reading.combine.lookup import Lookup, named_by
 from fdacore.reading.combine.merging import InputAxis, SharedAxis, named_axis, shared_channels
 from fdacore.reading.combine.readings import averaged_by, settled, stretched
 from fdacore.reading.limits import curves_per_chunk
-from fdacore.reading.parts import Array, Block, Input, as_text, join_blocks
+from fdacore.reading.parts import (
+    Array,
+    Block,
+    Cluster,
+    Input,
+    Partition,
+    Partitioned,
+    as_text,
+    join_blocks,
+)
 from fdacore.reading.summary import Log, Summary, located
 from fdacore.settings.reading import Reading
 
+Result = TypeVar("Result")
+Job = Callable[[Iterator[xr.Dataset]], Result]
+
+
+@dataclass
+class _Tally:
+    """Of the curves that have been read."""
+
+    n_curves: int = 0
+    n_missing: int = 0
+    n_empty: int = 0
+    has_numbered: bool = False
+    """Whether any has its number in its file for an id."""
+
 
 class Source:
-    """The curves of some files. Go through `chunks` once, and then ask for the `summary`."""
+    """The curves of some files. Go through them once, and then ask for the `summary`."""
 
     def __init__(
-        self, paths: Sequence[Path], reading: Reading, join: Path | None, among_files: bool
+        self,
+        paths: Sequence[Path],
+        reading: Reading,
+        join: Path | None,
+        among_files: bool,
+        cluster: Cluster | None,
     ) -> None:
         self._reading, self._log = reading, Log()
-        self._opened = Inputs(paths, reading, join)
+        self._opened = OpenedFiles(paths, reading, join, cluster)
         self._stamps: str = reading.stamps
         self._inputs = self._prepared(self._opened.parts(among_files))
         self._files = list(dict.fromkeys((one.path, one.name) for one in self._inputs))
@@ -46,7 +77,7 @@ class Source:
         # Where both have a column of one name, the curves' own stays.
         self._all_text = (self._lookup.is_text if self._lookup else {}) | self._is_text
         self._check_scored()
-        self._n_curves = self._n_missing = self._n_empty = 0
+        self._tally = _Tally()
 
     def _prepared(self, inputs: list[Input]) -> list[Input]:
         """The inputs cut, joined and stretched, as the options say."""
@@ -65,10 +96,9 @@ class Source:
 
     def chunks(self) -> Iterator[xr.Dataset]:
         """Consecutive curves, all on one axis and with the same channels and columns."""
-        if self._n_curves:
+        if self._tally.n_curves:
             raise RuntimeError("A source is read once; open the files again.")
-        size = curves_per_chunk(len(self._channels) * len(self._axis.values))
-        blocks, lookup = self._blocks(size), self._lookup
+        size, blocks, lookup = self._chunk_size, self._blocks(), self._lookup
         if self._reading.average:
             name = self._averaged_column(self._reading.average)
             if name == "specimen" and name not in self._all_text:
@@ -86,24 +116,63 @@ class Source:
         if self._lookup:
             self._lookup.finish()
 
+    def map_partitions(self, job: Job[Result]) -> list[Result]:
+        """`job` of each partition's chunks on the cluster, in order; or of all chunks here."""
+        cluster, files = self._opened.cluster, [one.part.curves for one in self._inputs]
+        partitions = [own.partitions if isinstance(own, Partitioned) else () for own in files]
+        if not cluster or self._reading.average or self._lookup or not all(partitions):
+            return [job(self.chunks())]
+        read = partial(self._read_partition, job, partitions)
+        places = [
+            (file, number, partition.n_before)
+            for file, own in enumerate(partitions)
+            for number, partition in enumerate(own)
+        ]
+        results, n_before = [], Counter[int]()
+        for (file, number, expected), found in zip(
+            places, cluster.spread(read, places), strict=True
+        ):
+            result, tally, log = found
+            if tally.has_numbered and expected != n_before[file]:  # Earlier rows were left out.
+                ((result, _, _),) = cluster.spread(read, [(file, number, n_before[file])])
+            results.append(result)
+            n_before[file] += tally.n_curves
+            self._tally.n_missing += tally.n_missing
+            self._tally.n_empty += tally.n_empty
+            self._log.add(log)
+        self._tally.n_curves = n_before.total()
+        if not self._tally.n_curves:
+            raise self._no_curves()
+        return results
+
+    def _read_partition(
+        self, job: Job[Result], partitions: list[Sequence[Partition]], place: tuple[int, int, int]
+    ) -> tuple[Result, _Tally, Log]:
+        (file, number, n_before), own = place, copy(self)
+        own._tally, log, one = _Tally(), Log(), self._inputs[file]
+        own._shared = self._shared.logging_to(log)
+        one = replace(one, part=replace(one.part, curves=partitions[file][number].read(log)))
+        blocks = (block for block in own._blocks_of(one, n_before) if len(block.values))
+        return job(map(own._dataset, blocks)), own._tally, log
+
     def summary(self) -> Summary:
         """What was read, and what was left out."""
         log, axis, reading, spec = self._whole_log(), self._axis, self._reading, self._opened.spec
         layouts = dict.fromkeys(one.part.layout for one in self._inputs)
-        if axis.is_calendar and self._n_curves < 5:
+        if axis.is_calendar and self._tally.n_curves < 5:
             log.note("To compare days, weeks or years, give --cut day, week or year.")
         is_archive = len({path for path, _ in self._files}) < len(self._files)
         return Summary(
             files=tuple(name if is_archive else str(path) for path, name in self._files),
             layout=", ".join([*layouts, *([f"cut by {reading.cut}"] if reading.cut else [])]),
-            n_curves=self._n_curves,
+            n_curves=self._tally.n_curves,
             n_points=len(axis.values),
             axis=axis.name,
             axis_range=(_spell(axis.values[0]), _spell(axis.values[-1])),
             axis_units=axis.units,
             channels=tuple(c.name for c in self._channels) if len(self._channels) > 1 else (),
-            n_missing=self._n_missing,
-            n_empty_curves=self._n_empty,
+            n_missing=self._tally.n_missing,
+            n_empty_curves=self._tally.n_empty,
             set_aside=tuple(dict.fromkeys([*map(self._coordinate, self._all_text), *log.unused])),
             dropped=log.dropped(),
             notes=tuple(log.notes),
@@ -186,32 +255,39 @@ class Source:
         is_reserved = name in ("curve", "channel", "signal", self._axis.name)
         return f"{name} (column)" if is_reserved else name
 
-    def _blocks(self, size: int) -> Iterator[Block]:
-        """All curves in the sample's shape, at most `size` at a time."""
+    @property
+    def _chunk_size(self) -> int:
+        return curves_per_chunk(len(self._channels) * len(self._axis.values))
+
+    def _blocks(self) -> Iterator[Block]:
+        """All curves in the sample's shape, at most a chunk at a time."""
         waiting: list[Block] = []
         n_waiting = 0
         for one in self._inputs:
-            for block in self._blocks_of(one, size):
-                if n_waiting + len(block.values) > size:
+            for block in self._blocks_of(one):
+                if n_waiting + len(block.values) > self._chunk_size:
                     yield join_blocks(waiting)
                     waiting, n_waiting = [], 0
                 waiting.append(block)
                 n_waiting += len(block.values)
         if not waiting:
-            reasons = "".join(f" {dropped.line()}" for dropped in self._whole_log().dropped())
-            raise InputError(f"{self._files[0][0]}: it holds no curves.{reasons}")
+            raise self._no_curves()
         yield join_blocks(waiting)
 
-    def _blocks_of(self, one: Input, size: int) -> Iterator[Block]:
-        origin, n_before = self._origin(one), 0
+    def _no_curves(self) -> InputError:
+        reasons = "".join(f" {dropped.line()}" for dropped in self._whole_log().dropped())
+        return InputError(f"{self._files[0][0]}: it holds no curves.{reasons}")
+
+    def _blocks_of(self, one: Input, n_before: int = 0) -> Iterator[Block]:
+        origin = self._origin(one)
         own, wanted = ([c.name for c in among] for among in (one.part.channels, self._channels))
         with located(one.path):
-            for block, is_lone in self._shared.blocks(one.part, size):
+            for block, is_lone in self._shared.blocks(one.part, self._chunk_size):
                 values = block.values
                 if own != wanted and len(wanted) > 1:
                     values = np.full((len(values), len(wanted), values.shape[2]), np.nan)
                     values[:, [wanted.index(name) for name in own]] = block.values
-                ids = self._ids(one, block, n_before, is_lone)
+                ids = self._ids(one, block, n_before, is_lone and not n_before)
                 columns = {name: self._column(name, block, origin) for name in self._is_text}
                 n_before += len(ids)
                 yield Block(values, ids, columns)
@@ -220,7 +296,7 @@ class Source:
         """The block's own ids; failing those, the file's name or the curves' numbers."""
         if block.ids is not None and (block.ids != "").all():
             return block.ids
-        name = self._title(one)
+        name, self._tally.has_numbered = self._title(one), True
         if is_lone and block.ids is None:
             return np.array([name])
         numbers = np.arange(n_before + 1, n_before + len(block.values) + 1).astype(str)
@@ -237,9 +313,9 @@ class Source:
     def _dataset(self, block: Block) -> xr.Dataset:
         axis, values = self._axis, np.ascontiguousarray(block.values, dtype=float)
         missing, (lead, *others) = np.isnan(values), self._channels
-        self._n_curves += len(values)
-        self._n_missing += int(np.count_nonzero(missing))
-        self._n_empty += int(missing.all(axis=(1, 2)).sum())
+        self._tally.n_curves += len(values)
+        self._tally.n_missing += int(np.count_nonzero(missing))
+        self._tally.n_empty += int(missing.all(axis=(1, 2)).sum())
         about = {"long_name": lead.long_name, "units": lead.units}
         if others:
             measures = _stated(

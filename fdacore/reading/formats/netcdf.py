@@ -5,20 +5,31 @@ import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from fdacore.compute.threads import spans
 from fdacore.errors import InputError, listed
-from fdacore.reading import names, units
+from fdacore.reading import limits, names, units
 from fdacore.reading.cells import blank_marks
 from fdacore.reading.formats.native import Variable
 from fdacore.reading.formats.worker import isolated
-from fdacore.reading.limits import MAX_CURVES, MAX_POINTS, curves_per_chunk
-from fdacore.reading.parts import Array, Axis, Block, Channel, Part, Readings, as_text, text_flags
+from fdacore.reading.parts import (
+    Array,
+    Axis,
+    Block,
+    Channel,
+    Part,
+    Partition,
+    Partitioned,
+    Readings,
+    as_text,
+    text_flags,
+)
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 
@@ -89,10 +100,10 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
         raise InputError(f"variable {chosen[0]!r} is empty.")
     along, coordinate = _axis_of(file, chosen, reading)
     across = {dim: size for dim, size in sizes.items() if dim not in (along, "channel")}
-    if sizes[along] > MAX_POINTS:
-        raise InputError(f"dimension {along!r} has more than {MAX_POINTS:,} points.")
-    if math.prod(across.values()) > MAX_CURVES:
-        raise InputError(f"it holds more than {MAX_CURVES:,} curves. Pick a part of it.")
+    if sizes[along] > limits.MAX_POINTS:
+        raise InputError(f"dimension {along!r} has more than {limits.MAX_POINTS:,} points.")
+    if math.prod(across.values()) > limits.MAX_CURVES:
+        raise InputError(f"it holds more than {limits.MAX_CURVES:,} curves. Pick a part of it.")
     channels, picked = _channels(file, chosen, reading)
     if coordinate and (found := _series_of(file, signal, along, coordinate)):
         return _read_ragged(file, chosen, channels, coordinate, found, reading, log)
@@ -101,9 +112,10 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
     outer, inner = list(across)[:1], math.prod(list(across.values())[1:])
     order = [*across, *(["channel"] if "channel" in sizes.keys() - {along} else []), along]
 
-    def blocks() -> Iterator[Block]:
-        step = curves_per_chunk(inner * len(channels) * sizes[along])
-        for first in range(0, across[outer[0]] if outer else 1, step):
+    step = limits.curves_per_chunk(inner * len(channels) * sizes[along])
+
+    def blocks(starts: range, log: Log) -> Iterator[Block]:
+        for first in starts:
             index = dict.fromkeys(outer, slice(first, first + step))
             dims = [file.variables[name].dims for name in chosen]
             wanted = [tuple(index.get(dim, slice(None)) for dim in own) for own in dims]
@@ -114,15 +126,20 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
                 )
             ]
             per_curve = sizes.get("channel", 1), sizes[along]
-            values = np.concatenate(
-                [a.reshape(-1, *per_curve)[:, picked] for a in arrays], 1, dtype=float
-            )
+            picks = [array.reshape(-1, *per_curve)[:, picked] for array in arrays]
+            values = (np.concatenate(picks, 1) if picks[1:] else picks[0]).astype(float, copy=False)
             rows = slice(first * inner, (first + step) * inner)
             facts = {name: column[rows] for name, column in columns.items()}
             values = blank_marks(values, reading.missing, log)
             yield Block(values, None if ids is None else ids[rows], facts)
 
-    return Part("NetCDF", axis, blocks(), channels, text_flags(columns))
+    starts = range(0, across[outer[0]] if outer else 1, step)
+    partitions = [
+        Partition(partial(blocks, starts[own]), starts[own.start] * inner)
+        for own in spans(len(starts), limits.PARTITION_VALUES // limits.CHUNK_VALUES)
+    ]
+    curves = Partitioned(partial(blocks, starts, log), partitions)
+    return Part("NetCDF", axis, curves, channels, text_flags(columns))
 
 
 def _signal_variables(file: _File, reading: Reading) -> list[str]:

@@ -10,6 +10,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -28,6 +29,7 @@ from fdacore.reading.parts import Part
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import FileSpec
+from fdacore.storage.disk import unfinished_in
 
 _SPECTRA = {
     rb"\n\n\xfe\xfe": ("opus", "OPUS"),
@@ -47,16 +49,14 @@ _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7z
 class Scratch:
     """Temporary files that last as long as this object."""
 
-    def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._count = 0
+    @cached_property
+    def folder(self) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix="fdacore-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
     def new_file(self) -> Path:
-        if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix="fdacore-"))
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self._count += 1
-        return self._folder / str(self._count)
+        return unfinished_in(self.folder)
 
 
 def _start(path: Path) -> bytes:

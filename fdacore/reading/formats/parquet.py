@@ -3,25 +3,39 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import groupby
 from json import JSONDecodeError
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fdacore.errors import InputError
+from fdacore.reading import limits
 from fdacore.reading.cells import strings
 from fdacore.reading.files import input_files
-from fdacore.reading.formats.table import HEAD_CELLS, MIN_HEAD_ROWS, Table, take_head
-from fdacore.reading.limits import curves_per_chunk
+from fdacore.reading.formats.table import HEAD_CELLS, MIN_HEAD_ROWS, RowRange, Table, take_head
+
+_TEXT_TYPES = (pa.string(), pa.large_string())
+
+
+class _RowGroup(NamedTuple):
+    file: Path
+    number: int
+    n_before: int
+    """Rows, in all files."""
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFile]:
     try:
         # Buffered, so that a huge row group is not loaded whole.
-        with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+        with pq.ParquetFile(
+            path, buffer_size=1 << 16, pre_buffer=False, read_dictionary=coded
+        ) as file:
             yield file
     except (pa.ArrowException, UnicodeError, JSONDecodeError) as error:
         raise InputError(f"it cannot be read as a Parquet table ({error}).") from None
@@ -50,11 +64,13 @@ def is_partitioned(folder: Path) -> bool:
 
 def open_parquet(path: Path) -> Table:
     """A Parquet file, or a partitioned folder, as a table."""
-    pieces, schemas, n_rows = _pieces(path), [], 0
+    pieces, schemas, groups, n_rows = _pieces(path), [], [], 0
     for piece in pieces:
         with _opened(piece) as file:
             schemas.append(file.schema_arrow)
-            n_rows += file.metadata.num_rows
+            for number in range(file.num_row_groups):
+                groups.append(_RowGroup(piece, number, n_rows))
+                n_rows += file.metadata.row_group(number).num_rows
         if schemas[-1].names != (schema := schemas[0]).names:
             raise InputError(f"{piece} has other columns than {pieces[0]}.")
     index = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -79,11 +95,16 @@ def open_parquet(path: Path) -> Table:
         + keys
     )
 
-    def batches(size: int) -> Iterator[pa.Table]:
-        done = 0
-        for piece in pieces:
-            with _opened(piece) as file:
-                for batch in file.iter_batches(size):
+    # A long table's ids are read four times as fast as codes.
+    is_long = n_rows > limits.SPILLED_ROWS
+    coded = [field.name for field in schema if is_long and field.type in _TEXT_TYPES]
+    size = max(500, limits.curves_per_chunk(len(names)))
+
+    def batches(size: int, groups: list[_RowGroup]) -> Iterator[pa.Table]:
+        done = groups[0].n_before
+        for piece, within in groupby(groups, lambda group: group.file):
+            with _opened(piece, coded) as file:
+                for batch in file.iter_batches(size, [group.number for group in within]):
                     batch.validate(full=True)
                     rows = slice(done, done := done + batch.num_rows)
                     counts = [
@@ -95,19 +116,30 @@ def open_parquet(path: Path) -> Table:
 
     def rows() -> Iterator[list[str]]:
         yield names
-        for batch in batches(max(MIN_HEAD_ROWS, min(4096, HEAD_CELLS // len(names)))):
+        for batch in batches(max(MIN_HEAD_ROWS, min(4096, HEAD_CELLS // len(names))), groups):
             cells = pa.concat_arrays([c.combine_chunks().cast(pa.string()) for c in batch.columns])
             yield from strings(cells).reshape(len(names), -1).T.tolist()
 
     def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
         skip = max(0, start - 1)
-        for batch in batches(max(500, curves_per_chunk(len(names)))):
+        for batch in batches(size, groups):
             yield batch.slice(skip)
             skip = max(0, skip - batch.num_rows)
 
+    def partition(group: _RowGroup) -> int:
+        return group.n_before * len(names) // limits.PARTITION_VALUES
+
+    partitions = [list(own) for _, own in groupby(groups, partition)]
     # The head is only looked at: text would change the last digits of single precision.
     return Table(
-        take_head(rows())[0], False, rows, body, decimal="point", has_names=True, n_rows=n_rows
+        take_head(rows())[0],
+        False,
+        rows,
+        body,
+        decimal="point",
+        has_names=True,
+        n_rows=n_rows,
+        ranges=[RowRange(own[0].n_before, partial(batches, size, own)) for own in partitions],
     )
 
 

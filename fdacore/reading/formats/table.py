@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,13 @@ from fdacore.reading.parts import Array
 HEAD_ROWS = 6000
 HEAD_CELLS = 200_000
 MIN_HEAD_ROWS = 12
+
+
+class RowRange(NamedTuple):
+    """Rows that can be read without those before them."""
+
+    n_before: int
+    batches: Callable[[], Iterable[pa.Table]]
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Table:
     """Whether the format itself says that the first row is the header."""
     n_rows: int = 0
     """About how many rows it has, if it may be too large to hold."""
+    ranges: Sequence[RowRange] = ()
+    """All rows below the header, if the format stores them in parts."""
 
     def is_spilled(self, cut: str | None) -> bool:
         """Whether, as a long table, it is cut on disk."""

@@ -20,7 +20,8 @@ from fdacore.reading import limits
 from fdacore.reading.formats.table import HEAD_ROWS, Table, batch_of, take_head
 from fdacore.reading.summary import Log
 
-_BLOCK_CHARS = 1 << 24
+# Larger blocks are read several times more slowly, since each takes fresh memory.
+_BLOCK_CHARS = 1 << 22
 _NO_DELIMITER = "\x1f"
 """Stands as the delimiter of a table of one column."""
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
@@ -53,7 +54,7 @@ def opened(path: Path, encoding: str) -> Iterator[TextIO]:
 def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log) -> Table:
     """A text file as a table. With no `delimiter`, it is the mark between the numbers."""
     with opened(path, encoding) as file:
-        lines = file.readlines(_BLOCK_CHARS // 4)
+        lines = file.readlines(_BLOCK_CHARS)
         is_short = not file.read(1)
     delimiter = delimiter or _sniff(lines[:HEAD_ROWS], decimal)
     ends = [0]
@@ -75,7 +76,7 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
             for _ in range(ends[start]):
                 file.readline()
             # Parsing costs a fixed time for each column of each block.
-            while text := file.read(_BLOCK_CHARS * (1 if width < 2000 else 4)):
+            while text := file.read(_BLOCK_CHARS * min(1 + width // 50, 16)):
                 text += file.readline()
                 if '"' in text and text.count('"') % 2:  # A quoted cell runs over the line's end.
                     text += _until_quote(file)
