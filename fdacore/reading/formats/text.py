@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from fdacore.compute.threads import thread_stream
 from fdacore.errors import InputError
 from fdacore.reading import limits
 from fdacore.reading.formats.table import HEAD_ROWS, Table, batch_of, take_head
@@ -71,7 +72,7 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
     usual = len(head[len(head) // 2]) if head else 0
     log.drop(_ends_within_a_row(path, delimiter), "line end", f"{path.name} may be cut off")
 
-    def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
+    def blocks(start: int) -> Iterator[str]:
         with opened(path, encoding) as file:
             for _ in range(ends[start]):
                 file.readline()
@@ -80,7 +81,12 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
                 text += file.readline()
                 if '"' in text and text.count('"') % 2:  # A quoted cell runs over the line's end.
                     text += _until_quote(file)
-                yield _parse(text, delimiter, usual, width, numeric, decimal)
+                yield text
+
+    def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
+        return thread_stream(
+            lambda text: _parse(text, delimiter, usual, width, numeric, decimal), blocks(start), 2
+        )
 
     n_rows = path.stat().st_size * len(lines) // max(1, sum(map(len, lines)))
     return Table(
@@ -193,7 +199,9 @@ def _parse(
         try:
             batch = pyarrow.csv.read_csv(
                 data,
-                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 2 + (1 << 20)),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, block_size=len(data) + 1, use_threads=False
+                ),
                 pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
                 pyarrow.csv.ConvertOptions(
                     column_types=types, decimal_point="," if decimal == "comma" else "."
