@@ -12,14 +12,19 @@ from fdacore.results.assigned import assigned_table, known_values, targets_of
 from fdacore.results.assignments import assignments_with_columns
 from fdacore.results.dataset import per_curve, per_model
 from fdacore.results.findings import Findings
-from fdacore.results.scan import Scan
+from fdacore.results.scan import Scan, ScannedChunk, scan_chunk
 from fdacore.results.spreadsheet import csv_bytes
 from fdacore.settings.reading import Reading
 from fdacore.steps.model import Model
-from fdacore.storage.curve_file import CurveFileWriter, load_chunk, read_group
+from fdacore.storage.chunk_file import as_characters, load_chunk
+from fdacore.storage.curve_file import CurveFileWriter, read_group
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.store import StoredCurves, StoredFile, storing
-from fdacore.tasks.workers import on_threads
+from fdacore.tasks.workers import spread
+
+# NetCDF's strings take 70 bytes each and most of the time of writing, so many short ones are
+# stored as characters.
+MANY_CURVES, _SHORT_TEXT = 100_000, 64
 
 
 def write_results(
@@ -34,16 +39,20 @@ def write_results(
     `computed` gives a chunk's variables by its number and, for a `scan`, its signal too.
     """
 
-    def prepared(number: int) -> tuple[xr.Dataset, xr.Dataset, bytes, pd.DataFrame]:
+    widths = json.loads(read_group(curves.columns.head.path, names=()).attrs["text_widths"])
+    is_large = curves.summary.n_curves > MANY_CURVES
+    short = {name: max(n, 1) for name, n in widths.items() if is_large and n <= _SHORT_TEXT}
+    wanted = scan.wanted_rows if scan else None
+
+    def prepared(number: int) -> tuple[xr.Dataset, bytes, pd.DataFrame, ScannedChunk | None]:
         chunk = computed(number)
         own = chunk.drop_vars(["signal", *chunk.coords], errors="ignore")
         described = per_curve(own, load_chunk(curves.columns.chunks[number].path))
-        lines = csv_bytes(assignments_with_columns(described, model), header=number == 0)
         return (
-            chunk,
-            described,
-            lines,
+            as_characters(described, short),
+            csv_bytes(assignments_with_columns(described, model), header=number == 0),
             assigned_table(described, model, reading.label, reading.target),
+            None if wanted is None else scan_chunk(model, wanted, chunk, described),
         )
 
     tables = []
@@ -55,14 +64,12 @@ def write_results(
         listing.path.open("wb") as rows,
     ):
         writer.append(per_model(model).assign_attrs(sources))
-        for chunk, described, lines, table in on_threads(
-            prepared, range(len(curves.columns.chunks))
-        ):
+        for described, lines, table, scanned in spread(prepared, range(len(curves.columns.chunks))):
             writer.append(described)
             rows.write(lines)
             tables.append(table)
-            if scan:
-                scan.add(chunk, described)
+            if scan and scanned:
+                scan.add(scanned)
     files = {"result.nc": result.file, "assignments.csv": listing.file}
     return files, pd.concat(tables, ignore_index=True)
 

@@ -1,9 +1,8 @@
 """The tasks that write what users get: `evaluate` after training, `assign` for new curves."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fdacore.errors import InputError
 from fdacore.settings.choice import Choice
@@ -13,11 +12,6 @@ from fdacore.tasks.caching import step_task
 from fdacore.tasks.ingest import Ingested
 from fdacore.tasks.store import Handle, StoredCurves, StoredFile, storing
 from fdacore.tasks.workers import delegate
-
-if TYPE_CHECKING:
-    import xarray as xr
-
-    from fdacore.steps.model import Model
 
 
 class Results(Handle):
@@ -66,23 +60,20 @@ def _evaluated(
 
 @step_task
 def assign(curves: Ingested, model_file: StoredFile, reading: Reading) -> Results:
-    from fdacore.steps.model import Model
-    from fdacore.tasks.stepfiles import computed_chunks
-
-    model = Model.load(model_file.path)
-    return delegate(
-        partial(_assigned, curves, model, computed_chunks(model.apply, curves.signal), reading)
-    )
+    return delegate(partial(_assigned, curves, model_file, reading))
 
 
-def _assigned(
-    curves: Ingested, model: "Model", computed: Callable[[int], "xr.Dataset"], reading: Reading
-) -> Results:
+def _assigned(curves: Ingested, model_file: StoredFile, reading: Reading) -> Results:
     from fdacore.results.assigned import score_assigned
     from fdacore.results.metrics import count_curves
+    from fdacore.steps.model import Model
     from fdacore.tasks.resultfiles import write_results
+    from fdacore.tasks.stepfiles import StepFiles
 
-    written, assigned = write_results(model, computed, curves, reading)
+    model, files = Model.load(model_file.path), StepFiles([curves.signal])
+    written, assigned = write_results(
+        model, lambda chunk: model.apply(files.read(chunk)), curves, reading
+    )
     metrics = count_curves(model, assigned) | score_assigned(assigned)
     metrics["read"] = curves.summary.lines()
     if not any(metrics["sizes"]):

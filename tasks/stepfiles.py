@@ -13,10 +13,11 @@ from fdacore.compute.arrays import Ints
 from fdacore.steps.base import Batch, Step, joined_curves
 from fdacore.steps.model import restore_step
 from fdacore.steps.order import STAGES
-from fdacore.storage.curve_file import CurveFileWriter, load_chunk, read_group, save_chunk
+from fdacore.storage.chunk_file import load_chunk, save_chunk
+from fdacore.storage.curve_file import CurveFileWriter, read_group
 from fdacore.storage.state import read_record
 from fdacore.tasks.store import StoredCurves, StoredFile, storing
-from fdacore.tasks.workers import has_cluster, spread
+from fdacore.tasks.workers import spread
 
 Part = TypeVar("Part")
 
@@ -109,26 +110,3 @@ def _apply(files: StepFiles, step: Step, chunk: int) -> tuple[StoredFile, xr.Dat
     computed = step.apply(files.read(chunk, step.needs))
     is_large = len(files.rows) < files.spans[-1].stop
     return store_chunk(computed), files.picked(computed, chunk) if is_large else None
-
-
-def computed_chunks(
-    apply: Callable[[Batch], xr.Dataset], signal: StoredCurves
-) -> Callable[[int], xr.Dataset]:
-    """Gives `apply` of a chunk by its number. A cluster computes and stores them all first."""
-    files = StepFiles([signal])
-    compute = partial(_computed, files, apply)
-    if not has_cluster():
-        return compute
-    return partial(_loaded, list(spread(partial(_stored, compute), files.chunks)))
-
-
-def _computed(files: StepFiles, apply: Callable[[Batch], xr.Dataset], chunk: int) -> xr.Dataset:
-    return apply(files.read(chunk))
-
-
-def _stored(compute: Callable[[int], xr.Dataset], chunk: int) -> StoredFile:
-    return store_chunk(compute(chunk))
-
-
-def _loaded(stored: list[StoredFile], chunk: int) -> xr.Dataset:
-    return load_chunk(stored[chunk].path)

@@ -228,4 +228,5 @@ def as_text(values: Array) -> Array:
     """Values as text: whole numbers have no point, and a missing number is empty."""
     if values.dtype.kind != "f":
         return values.astype(str)
-    return np.array(["" if np.isnan(value) else f"{value:.15g}" for value in values], dtype=str)
+    codes, distinct = pd.factorize(values)  # A missing one has the code -1.
+    return np.array([*(f"{value:.15g}" for value in distinct.tolist()), ""], dtype=str)[codes]

@@ -227,8 +227,8 @@ class SampledChannel:
         return Lines(x, values, own.abscissa, quantity, units)
 
     def _difference(self, lines: Lines) -> Difference:
-        moments = Moments(self.centres["cluster"].to_numpy(), lines.x.shape)
-        moments.add(lines.values, self.sample.data["cluster"].to_numpy())
+        assigned = self.sample.data["cluster"].to_numpy()
+        moments = Moments.of(lines.values, assigned, self.centres["cluster"].to_numpy())
         overall, between, within = analysis_of_variance(*moments.by_cluster())
         means = replace(lines, values=moments.by_cluster()[0])
         return Difference(means, moments.clusters, overall, between, between + within)

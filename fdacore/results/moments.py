@@ -1,28 +1,32 @@
 """The count, mean and variance of each cluster's values at each point, a chunk at a time."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
 
 
+@dataclass(frozen=True)
 class Moments:
-    """Chunks are merged by Chan's pairwise update, so a large level costs no digits."""
+    clusters: Ints
+    count: Ints
+    mean: Floats
+    squares: Floats
+    """The sum of squared deviations from the mean."""
 
-    def __init__(self, clusters: Ints, shape: tuple[int, ...]) -> None:
-        self.clusters = clusters
-        self.count = np.zeros((len(clusters), *shape), np.int64)
-        self.mean = np.zeros(self.count.shape)
-        self.squares = np.zeros(self.count.shape)
-        """The sum of squared deviations from the mean."""
-
-    def add(self, values: Floats, clusters: Ints) -> None:
+    @classmethod
+    def of(cls, values: Floats, assigned: Ints, clusters: Ints) -> "Moments":
         """One curve a row, with NaN for gaps."""
-        for place, cluster in enumerate(self.clusters):
-            count, mean, squares = _of_rows(values[clusters == cluster].astype(float, copy=False))
-            share, gap = count / (self.count[place] + count).clip(min=1), mean - self.mean[place]
-            self.squares[place] += squares + gap**2 * self.count[place] * share
-            self.mean[place] += gap * share
-            self.count[place] += count
+        own = [_of_rows(values[assigned == one].astype(float, copy=False)) for one in clusters]
+        return cls(clusters, *map(np.array, zip(*own, strict=True)))
+
+    def merged(self, other: "Moments") -> "Moments":
+        """By Chan's pairwise update, so a large level costs no digits."""
+        count = self.count + other.count
+        share, gap = other.count / count.clip(min=1), other.mean - self.mean
+        squares = self.squares + other.squares + gap**2 * self.count * share
+        return Moments(self.clusters, count, self.mean + gap * share, squares)
 
     def by_cluster(self) -> tuple[Floats, Floats, Ints]:
         """The mean, the variance and the count. The first two are NaN where there is no value."""

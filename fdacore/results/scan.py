@@ -1,6 +1,7 @@
 """One pass over all curves of a run, which gathers what its results need in bounded memory."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,25 +28,40 @@ _UNUSUAL_PARTS = 4
 _NAMED_UNUSABLE = 20
 
 
+class ScannedChunk(NamedTuple):
+    moments: Moments
+    training: xr.Dataset
+    unusual: xr.Dataset
+
+
+def scan_chunk(
+    model: Model, wanted_rows: Ints, signal: xr.Dataset, result: xr.Dataset
+) -> ScannedChunk:
+    """Of some curves' signal, with their rows as the `curve` coordinate, and their result."""
+    chunk = model.smooth.narrowed(signal[["signal"]]).assign(result)
+    values, clusters = measured_signal(chunk, model).to_numpy(), chunk["cluster"].to_numpy()
+    is_wanted = np.isin(chunk["curve"].to_numpy(), wanted_rows)
+    return ScannedChunk(
+        Moments.of(values, clusters, np.sort(model.clusters.numbers)),
+        chunk if is_wanted.all() else chunk.isel(curve=is_wanted),
+        _most_unusual(chunk),
+    )
+
+
 class Scan:
     def __init__(self, model: Model, training_rows: Ints) -> None:
         """`training_rows` are in draw order."""
         self._model, self._rows = model, training_rows
         self._named = np.array(guide_rows(model.clusters.facts()), int)
+        self.wanted_rows = np.append(self._rows, self._named)
         self._training: list[xr.Dataset] = []
         self._unusual: list[xr.Dataset] = []
         self._moments: Moments | None = None
 
-    def add(self, signal: xr.Dataset, result: xr.Dataset) -> None:
-        """Some curves' signal, with their rows as the `curve` coordinate, and their result."""
-        chunk = self._model.smooth.narrowed(signal[["signal"]]).assign(result)
-        values = measured_signal(chunk, self._model).to_numpy()
-        if self._moments is None:
-            self._moments = Moments(np.sort(self._model.clusters.numbers), values.shape[1:])
-        self._moments.add(values, chunk["cluster"].to_numpy())
-        trained = np.isin(chunk["curve"].to_numpy(), np.append(self._rows, self._named))
-        self._training.append(chunk if trained.all() else chunk.isel(curve=trained))
-        self._unusual.append(_most_unusual(chunk))
+    def add(self, chunk: ScannedChunk) -> None:
+        self._moments = self._moments.merged(chunk.moments) if self._moments else chunk.moments
+        self._training.append(chunk.training)
+        self._unusual.append(chunk.unusual)
         if len(self._unusual) > _UNUSUAL_PARTS:
             self._unusual = [_most_unusual(joined_curves(self._unusual))]
 
@@ -86,7 +102,9 @@ def scan_in_memory(
     """In the chunks of a run from files, so that both give the same numbers."""
     scan = Scan(model, training_rows)
     for span in spans(signal.sizes["curve"], chunk_size(signal["signal"][0].size)):
-        scan.add(signal.isel(curve=span), result.isel(curve=span))
+        scan.add(
+            scan_chunk(model, scan.wanted_rows, signal.isel(curve=span), result.isel(curve=span))
+        )
     return scan.findings(assigned_table(result, model, None, ()))
 
 

@@ -13,19 +13,23 @@ def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
     The rest is as `DataFrame.to_csv` writes it, which takes several times as long.
     """
     cells = [_cells(column) for _, column in table.items()]
-    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()
+    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
     names = [",".join(_cells(table.columns.to_series()).to_pylist())] * header
-    return "\r\n".join([*names, *rows, ""]).encode()
+    lines = pa.chunked_array([pa.array(names, pa.string()), rows, pa.array([""])]).combine_chunks()
+    whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")
+    return bytes(whole[0].as_buffer())
 
 
 def _cells(column: "pd.Series[Any]") -> pa.Array:
     if column.dtype.kind in "iuf":
         text = pa.array(column, from_pandas=True).cast(pa.string())
         if column.dtype.kind == "f":  # So that a reader finds the same type again.
-            whole = pc.match_substring_regex(text, r"^-?\d+$")
+            whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
             text = pc.if_else(whole, pc.binary_join_element_wise(text, ".0", ""), text)
         return text
     text = pa.array(column.astype("string[pyarrow]")).cast(pa.string())
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
     formula = pc.match_substring_regex(text, r"^([\s\pZ]*[=+\-@]|[\t\r])")
     if pc.any(formula).as_py():
         is_number = pc.match_substring_regex(text, r"^[+-]?\d*\.?\d+([eE][+-]?\d+)?$")

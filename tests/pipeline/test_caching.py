@@ -99,16 +99,25 @@ def test_io_faults_are_retried_and_bad_input_is_not(server, fault, calls):
 
 
 @pytest.mark.parametrize(
-    ("kind", "seen", "most_bytes"), [(float, 0.003, 0.4), (np.float32, 0.9, 4.4), (float, 1, 8.4)]
+    ("as_read", "seen", "most_bytes"),
+    [
+        (np.float64, 0.003, 0.4),
+        (np.float32, 0.9, 4.4),
+        (np.float64, 1, 8.4),
+        (lambda values: (60 * values - 30).round(3), 0.9, 2.4),
+        (lambda values: (1000 * values).round(4), 0.9, 4.4),
+        (lambda values: np.where(values < 2e-5, -32768, (100 * values).round()), 1, 4.4),
+        (lambda values: np.where(values < 2e-5, np.pi, values.round(2)), 1, 8.4),
+    ],
 )
 def test_curves_are_stored_compactly_and_without_loss(
-    tmp_path, monkeypatch, kind, seen, most_bytes
+    tmp_path, monkeypatch, as_read, seen, most_bytes
 ):
     monkeypatch.setenv("FDACORE_HOME", str(tmp_path))
     monkeypatch.setattr(sampling, "CHUNK_CURVES", 130)
     monkeypatch.setattr(sampling, "SAMPLE_CURVES", 50)
     random = np.random.default_rng(0)
-    values = random.random((300, 2000)).astype(kind)
+    values = as_read(random.random((300, 2000)))
     values[random.random(values.shape) >= seen] = np.nan
     ids = ["", "é, 茶\n", *map(str, range(298))]
     curves = as_curves(values).assign_coords(curve=ids)

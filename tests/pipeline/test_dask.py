@@ -14,7 +14,7 @@ from fdacore.flows.predict import predict_flow
 from fdacore.flows.run import run_flow
 from fdacore.settings.grid import Grid
 from fdacore.settings.options import make_settings
-from fdacore.storage.curve_file import load_chunk
+from fdacore.storage.chunk_file import load_chunk
 from fdacore.tasks import resultfiles, stepfiles
 
 SMALL = {"CHUNK_CURVES": 500, "SAMPLE_CURVES": 1500}

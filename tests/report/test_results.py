@@ -1,5 +1,6 @@
 import io
 import re
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -187,9 +188,9 @@ def test_moments_and_quantiles_match_numpy_with_gaps(seed):
     random = np.random.default_rng(seed)
     values, clusters = 1e8 + random.normal(size=(200, 2, 5)), random.choice([-1, 0, 4], 200)
     values[random.random(values.shape) < 0.1 * seed] = np.nan
-    moments = Moments(np.array([0, 4]), (2, 5))
-    for rows in np.split(np.arange(200), np.sort(random.integers(0, 200, 6))):
-        moments.add(values[rows], clusters[rows])
+    chunks = np.split(np.arange(200), np.sort(random.integers(0, 200, 6)))
+    parts = (Moments.of(values[rows], clusters[rows], np.array([0, 4])) for rows in chunks)
+    moments = reduce(Moments.merged, parts)
     own = values[clusters == 4]
     mean, variance, count = (part[1] for part in moments.by_cluster())
     np.testing.assert_allclose(mean, np.nanmean(own, axis=0), rtol=1e-14)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdacore.compute.threads import spans
+from fdacore.compute.threads import spans, thread_stream
 from fdacore.errors import InputError, listed
 from fdacore.reading import limits, names, units
 from fdacore.reading.cells import blank_marks
@@ -114,17 +114,18 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
 
     step = limits.curves_per_chunk(inner * len(channels) * sizes[along])
 
+    def arrays_at(first: int) -> list[Array]:
+        index = dict.fromkeys(outer, slice(first, first + step))
+        dims = [file.variables[name].dims for name in chosen]
+        wanted = [tuple(index.get(dim, slice(None)) for dim in own) for own in dims]
+        found = file.values(dict(zip(chosen, wanted, strict=True)))
+        return [
+            array.transpose([own.index(dim) for dim in order])
+            for array, own in zip(found, dims, strict=True)
+        ]
+
     def blocks(starts: range, log: Log) -> Iterator[Block]:
-        for first in starts:
-            index = dict.fromkeys(outer, slice(first, first + step))
-            dims = [file.variables[name].dims for name in chosen]
-            wanted = [tuple(index.get(dim, slice(None)) for dim in own) for own in dims]
-            arrays = [
-                array.transpose([own.index(dim) for dim in order])
-                for array, own in zip(
-                    file.values(dict(zip(chosen, wanted, strict=True))), dims, strict=True
-                )
-            ]
+        for first, arrays in zip(starts, thread_stream(arrays_at, starts, 1), strict=True):
             per_curve = sizes.get("channel", 1), sizes[along]
             picks = [array.reshape(-1, *per_curve)[:, picked] for array in arrays]
             values = (np.concatenate(picks, 1) if picks[1:] else picks[0]).astype(float, copy=False)
