@@ -23,7 +23,7 @@ from fdacore.errors import InputError
 from fdacore.examples import TECATOR, TECATOR_TARGETS
 from fdacore.papers.papers import MAX_SIMULATIONS, find_files
 from fdacore.reading.files import input_files
-from fdacore.settings.grid import Grid
+from fdacore.settings.grid import ComparisonGrid
 from fdacore.settings.options import make_settings
 from fdacore.settings.spec import FileSpec
 from fdacore.tasks.inputs import check_names, subject_of
@@ -148,7 +148,11 @@ def compare(
                 raise InputError(f"A comparison needs names for --{option}, not auto.")
             named[f"{option}s"] = names
     out = checked_out(required(inputs), out, "compare")
-    parameters = {"inputs": list(inputs), "grid": Grid.model_validate(named), "settings": settings}
+    parameters = {
+        "inputs": list(inputs),
+        "grid": ComparisonGrid.model_validate(named),
+        "settings": settings,
+    }
     table = run_flow("compare:compare_flow", **parameters, out=out, join=join, dask=dask)
     show(comparison_summary(table))
 

@@ -5,7 +5,7 @@ from typing import Any
 from fdacore.flows.defining import product_flow
 from fdacore.flows.naming import run_name
 from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
-from fdacore.settings.grid import Grid
+from fdacore.settings.grid import ComparisonGrid
 from fdacore.settings.tree import Settings
 from fdacore.steps.order import STAGES
 from fdacore.tasks.caching import StepLog
@@ -22,7 +22,7 @@ from fdacore.tasks.workers import dask_workers
 def compare_flow(
     inputs: InputPaths,
     out: OutFolder,
-    grid: Grid = Grid(),
+    grid: ComparisonGrid = ComparisonGrid(),
     settings: Settings = Settings(),
     dask: DaskAddress = None,
     join: JoinTable = None,

@@ -15,7 +15,7 @@ from fdacore.inbox.members import Member, hand_over
 from fdacore.inbox.record import Record, failure, now
 from fdacore.inbox.versions import load_version
 from fdacore.results.assignments import assignments_with_columns
-from fdacore.steps.base import Batch
+from fdacore.steps.base import Batch, joined_curves
 from fdacore.steps.model import Model
 from fdacore.steps.order import STAGES
 
@@ -41,11 +41,7 @@ def apply_to(
 
     def applied(bundle: list[KeptPiece]) -> tuple[list[Member], xr.Dataset]:
         parts = [_smooth(model, piece) for piece in bundle]
-        data = {
-            name: (variable.dims, np.concatenate([part.variables[name].data for part in parts]))
-            for name, variable in parts[0].variables.items()
-        }
-        smoothed = Batch(xr.Dataset(data), {"smooth": model.smooth})
+        smoothed = Batch(joined_curves(parts), {"smooth": model.smooth})
         later = (model.steps[name] for name in STAGES if name != "smooth")
         members = [one for piece in bundle for one in piece.members]
         return members, reduce(Batch.then, later, smoothed).data

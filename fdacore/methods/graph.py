@@ -11,9 +11,9 @@ from scipy.spatial.distance import pdist, squareform
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.compute.nearest import nearest_few
 from fdacore.compute.pca import principal_components
-from fdacore.compute.spectral import spectral_embedding
 from fdacore.methods.base import Assigner, Problem, memberships
 from fdacore.methods.components import Projected
+from fdacore.methods.spectral import spectral_embedding
 
 _COMPONENTS = 20
 _NEIGHBOURS, _VOTERS = 20, 8

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from fdacore.compute.arrays import Floats
-from fdacore.compute.spectral import spectral_embedding
 from fdacore.methods.base import NearestPoint, Problem
 from fdacore.methods.kmeans import fit_kmeans
 
@@ -22,6 +22,14 @@ def fit_spectral(problem: Problem) -> NearestPoint:
     embedded = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     clusters = fit_kmeans(replace(problem, features=embedded)).assign(embedded)
     return NearestPoint(problem.features, clusters)
+
+
+def spectral_embedding(links: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` smallest eigenvalues of the normalised Laplacian, and their eigenvectors."""
+    roots = np.sqrt(links.sum(axis=1))
+    laplacian = np.eye(len(links)) - links / roots / roots[:, None]
+    values, vectors = eigh(laplacian, subset_by_index=(0, min(count, len(links)) - 1))
+    return values, vectors
 
 
 def _links(features: Floats, neighbours: int) -> Floats:

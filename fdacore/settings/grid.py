@@ -17,7 +17,7 @@ _METHODS = tuple(
 )
 
 
-class Grid(Section):
+class ComparisonGrid(Section):
     """Every view is tried with every method, under one smoothing and one k."""
 
     views: Annotated[tuple[ViewName, ...], Field(min_length=1)] = _VIEWS

@@ -1,5 +1,7 @@
 """Penalised least squares of each curve alone, on its observed points."""
 
+from functools import cached_property
+
 import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
@@ -18,7 +20,7 @@ class LeastSquares:
         self.axis = axis
         self.design = basis.local(axis)
 
-    @property
+    @cached_property
     def balanced_penalty(self) -> float:
         """The penalty that weighs as much as the data on a typical basis function."""
         data = np.sum(self.design[1] ** 2) / self.basis.size

@@ -34,7 +34,10 @@ class ClusterStep(Step):
         raise NotImplementedError
 
     def apply(self, batch: Batch) -> xr.Dataset:
-        own, posterior = self.assign(batch)
+        return self.variables(batch, *self.assign(batch))
+
+    def variables(self, batch: Batch, own: Ints, posterior: Floats | None) -> xr.Dataset:
+        """What `assign` gave, under the users' numbers."""
         clusters = np.where(batch.fitted, self.numbers[own], -1).astype(np.int32)
         found = xr.Dataset({"cluster": ("curve", clusters)})
         if posterior is not None:

@@ -27,7 +27,7 @@ from fdacore.steps.smooth import SmoothStep
 from fdacore.storage.disk import written_aside
 from fdacore.storage.migrations import StoredModel, migrate_model
 from fdacore.storage.netcdf import is_sealed, load_tree, save_tree, seal
-from fdacore.storage.state import Record, read_record
+from fdacore.storage.state import StateRecord, read_record
 from fdacore.storage.versions import check_format, format_stamp
 
 _TEXTS = ("asked", "choice", "reading")
@@ -115,7 +115,7 @@ class Model:
         )
 
 
-def restore_step(record: Record) -> Step:
+def restore_step(record: StateRecord) -> Step:
     # A state's class is known once its module is imported.
     for table in (STAGES, COORDINATE_VIEWS, METHODS):
         for entry in table.values():

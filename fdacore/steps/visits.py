@@ -1,6 +1,7 @@
 """The cluster step of the method `mixed-effects`."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,22 +49,20 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
         return self.by_k[0].n_curves
 
     def assign(self, batch: Batch) -> tuple[Ints, Floats]:
-        posterior = np.maximum(self._judge(batch)[0][:, self.order], np.finfo(float).tiny)
-        return posterior.argmax(axis=1), posterior / posterior.sum(axis=1, keepdims=True)
+        posterior = self._judge(batch)[0]
+        return posterior.argmax(axis=1), posterior
 
     def apply(self, batch: Batch) -> xr.Dataset:
-        found, remoteness = super().apply(batch), self._judge(batch)[1]
-        return found.assign(
-            confidence=found["posterior"].max("group"), novelty=("curve", remoteness)
-        )
+        posterior, others = self._judge(batch)
+        others["confidence"] = posterior.max(axis=1)
+        found = self.variables(batch, posterior.argmax(axis=1), posterior)
+        return found.assign({name: ("curve", values) for name, values in others.items()})
 
-    def _judge(self, batch: Batch) -> tuple[Floats, Floats]:
-        sums = _sums(batch)
-        blocks = spans(len(sums), _BLOCK) or [slice(0, 0)]
-        posteriors, remoteness = zip(
-            *(self.law.judge(as_grams(sums[b])) for b in blocks), strict=True
-        )
-        return np.vstack(posteriors), np.concatenate(remoteness)
+    def _judge(self, batch: Batch) -> tuple[Floats, dict[str, Floats | Ints]]:
+        """Each patient's probability of each cluster, and the step's other variables."""
+        by_class, novelty = _judge_in_blocks(self.law, batch)
+        posterior = np.maximum(by_class[:, self.order], np.finfo(float).tiny)
+        return posterior / posterior.sum(axis=1, keepdims=True), {"novelty": novelty}
 
     def refit(self, sample: Batch, part: ClusterPart) -> "VisitClusters":
         """With the same structure, which is too slow to search for again."""
@@ -95,20 +94,21 @@ class GuidedVisits(VisitClusters, tag="guided-visits"):
     guidance: str
     """As JSON."""
 
-    def assign(self, batch: Batch) -> tuple[Ints, Floats]:
-        posterior, given = self._judge(batch)[0] @ self.shares, self._given(batch)
-        posterior[given >= 0] = np.eye(len(self.numbers))[given[given >= 0]]
-        return posterior.argmax(axis=1), posterior
+    @cached_property
+    def _guidance(self) -> Guidance:
+        return Guidance.model_validate_json(self.guidance)
 
-    def apply(self, batch: Batch) -> xr.Dataset:
-        guided = (self._given(batch) >= 0).astype(np.int8)
-        return super().apply(batch).assign(guided=("curve", guided))
+    def _judge(self, batch: Batch) -> tuple[Floats, dict[str, Floats | Ints]]:
+        by_class, novelty = _judge_in_blocks(self.law, batch)
+        posterior, given = by_class @ self.shares, self._given(batch)
+        is_guided = given >= 0
+        posterior[is_guided] = np.eye(len(self.numbers))[given[is_guided]]
+        return posterior, {"novelty": novelty, "guided": is_guided.astype(np.int8)}
 
     def _given(self, batch: Batch) -> Ints:
         """The class of each guided patient and of any copy, and -1 for the others."""
-        guidance = Guidance.model_validate_json(self.guidance)
         keys, rows = fingerprints(_sums(batch)).tolist(), batch.data["curve"].to_numpy().tolist()
-        guided = self.guided.tolist()
+        guidance, guided = self._guidance, self.guided.tolist()
         of_copies = dict(zip(guided, guidance.clusters, strict=True))
         # Two guided patients may have the same visits and different classes.
         own = dict(zip(zip(guidance.rows, guided, strict=True), guidance.clusters, strict=True))
@@ -117,13 +117,12 @@ class GuidedVisits(VisitClusters, tag="guided-visits"):
 
     def refit(self, sample: Batch, part: ClusterPart) -> "GuidedVisits":
         law = super().refit(sample, part).law
-        posterior = law.judge(as_grams(_sums(sample)))[0]
+        posterior = _judge_in_blocks(law, sample)[0]
         shares = class_shares(posterior, self.assign(sample)[0], len(self.numbers))
         return replace(self, law=law, shares=shares)
 
     def facts(self) -> dict[str, Any]:
-        guidance = Guidance.model_validate_json(self.guidance)
-        return super().facts() | guide_facts(guidance, self.numbers)
+        return super().facts() | guide_facts(self._guidance, self.numbers)
 
 
 def select_guided(
@@ -182,6 +181,13 @@ def _clusters(sample: Batch, selection: Selection, k: int) -> VisitClusters:
     return VisitClusters(
         np.arange(len(order)), fit.law, fit.structure, order, by_k, smooth.channels, apart, derived
     )
+
+
+def _judge_in_blocks(law: Law, batch: Batch) -> tuple[Floats, Floats]:
+    sums = _sums(batch)
+    blocks = spans(len(sums), _BLOCK) or [slice(0, 0)]
+    posteriors, remoteness = zip(*(law.judge(as_grams(sums[b])) for b in blocks), strict=True)
+    return np.vstack(posteriors), np.concatenate(remoteness)
 
 
 def _sums(batch: Batch, rows: "pd.Index[int] | None" = None) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fdacore.storage.state import Record
+from fdacore.storage.state import StateRecord
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class StoredModel:
 
     texts: dict[str, Any]
     """The parsed JSON of its attributes."""
-    steps: dict[str, Record]
+    steps: dict[str, StateRecord]
 
 
 def migrate_model(model: StoredModel, version: int) -> StoredModel:
@@ -82,13 +82,13 @@ _MEASURES_OF_1: dict[str, dict[str, Any]] = {
 
 
 def _retagged(value: Any) -> Any:
-    if not isinstance(value, Record):
+    if not isinstance(value, StateRecord):
         return tuple(map(_retagged, value)) if isinstance(value, tuple) else value
     tag = _TAGS_OF_1[value.tag]
     fields = {name: _retagged(part) for name, part in value.fields.items()}
     if tag == "profile-view":
         fields |= _MEASURES_OF_1[fields.pop("measures")]
-    return Record(tag, fields | _CONSTANTS_OF_1.get(tag, {}))
+    return StateRecord(tag, fields | _CONSTANTS_OF_1.get(tag, {}))
 
 
 def _model_1_to_2(model: StoredModel) -> StoredModel:
@@ -97,14 +97,14 @@ def _model_1_to_2(model: StoredModel) -> StoredModel:
     indices, cluster = steps["indices"].fields, steps["cluster"].fields
     columns = indices.pop("columns")
     if columns:
-        view = Record("index-view-step", {"columns": columns})
+        view = StateRecord("index-view-step", {"columns": columns})
     else:
-        view = Record("view-step", steps["cholesky"].fields)
+        view = StateRecord("view-step", steps["cholesky"].fields)
     diagnostics = {name: cluster.pop(name) for name in ("stability", "neighbours", "screens")}
     moved = {
-        "cholesky": Record("cholesky-step", {"scales": cluster.pop("raw").fields["scales"]}),
+        "cholesky": StateRecord("cholesky-step", {"scales": cluster.pop("raw").fields["scales"]}),
         "view": view,
-        "diagnose": Record("diagnose-step", diagnostics),
+        "diagnose": StateRecord("diagnose-step", diagnostics),
     }
     del model.texts["choice"]["continuum"]
     return StoredModel(model.texts, steps | moved)

@@ -12,7 +12,7 @@ Built = TypeVar("Built")
 
 
 @dataclass(frozen=True)
-class Record:
+class StateRecord:
     """A state's tag and fields, with a record in the place of each inner state."""
 
     tag: str
@@ -57,16 +57,16 @@ class State:
         return cls.from_record(read_record(stored))
 
     @classmethod
-    def from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: StateRecord) -> Self:
         state = _build(record)
         if not isinstance(state, cls):
             raise TypeError(f"expected a {cls.__name__}, found {type(state).__name__}")
         return state
 
 
-def read_record(stored: xr.Dataset) -> Record:
+def read_record(stored: xr.Dataset) -> StateRecord:
     """A saved state as plain data, which a migration can change before any class is involved."""
-    record: Record = _read(json.loads(stored.attrs["layout"]), stored)
+    record: StateRecord = _read(json.loads(stored.attrs["layout"]), stored)
     return record
 
 
@@ -94,11 +94,11 @@ def _read(layout: Any, stored: xr.Dataset) -> Any:
     if "array" in layout:
         return stored[layout["array"]].to_numpy()
     parts = {name: _read(part, stored) for name, part in layout["fields"].items()}
-    return Record(layout["kind"], parts)
+    return StateRecord(layout["kind"], parts)
 
 
 def _build(value: Any) -> Any:
-    if isinstance(value, Record):
+    if isinstance(value, StateRecord):
         parts = {name: _build(part) for name, part in value.fields.items()}
         return State.by_tag[value.tag](**parts)
     return tuple(map(_build, value)) if isinstance(value, tuple) else value

@@ -12,7 +12,7 @@ from fdacore.compute import sampling
 from fdacore.flows.compare import compare_flow
 from fdacore.flows.predict import predict_flow
 from fdacore.flows.run import run_flow
-from fdacore.settings.grid import Grid
+from fdacore.settings.grid import ComparisonGrid
 from fdacore.settings.options import make_settings
 from fdacore.storage.chunk_file import load_chunk
 from fdacore.tasks import resultfiles, stepfiles
@@ -39,7 +39,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
 ):
     file = curves_file(n=6000, groups=3)
     settings = make_settings({"view": "d1", "method": "som-ward", "k": 3, "label": "label"})
-    grid = Grid(views=("raw", "dd2.MEI"), methods=("kmeans", "gmm"))
+    grid = ComparisonGrid(views=("raw", "dd2.MEI"), methods=("kmeans", "gmm"))
     victim, killed = next(iter(client.run(os.getpid).values())), threading.Event()
 
     def kill_midway():

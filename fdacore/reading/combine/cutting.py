@@ -201,7 +201,7 @@ def _with_weekdays(part: Part, reading: Reading) -> Part:
             codes, distinct = pd.factorize(text)
             order = dates.date_order(distinct, reading.dates)
             if (axis := dates.moments(distinct, order)) and axis.is_calendar:
-                days = (axis.values if axis.local is None else axis.local)[codes]
+                days = local_moments(axis)[codes]
                 block = replace(
                     block,
                     columns=block.columns

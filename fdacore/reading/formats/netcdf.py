@@ -41,7 +41,7 @@ _PLACE = names.Words("", "lat lon latitude longitude")
 
 
 @dataclass(frozen=True)
-class _File:
+class _NetcdfFile:
     path: Path
     variables: dict[str, Variable]
 
@@ -92,7 +92,7 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
     with path.open("rb") as start:
         if start.read(4) == b"CDF\x05":  # No reader notices when such a file is cut off.
             raise InputError("NetCDF's CDF-5 variant is not read. Convert it with `nccopy -k nc4`.")
-    file = _File(path, isolated("netcdf_variables", "NetCDF", path))
+    file = _NetcdfFile(path, isolated("netcdf_variables", "NetCDF", path))
     chosen = _signal_variables(file, reading)
     signal = file.variables[chosen[0]]
     sizes = dict(zip(signal.dims, signal.shape, strict=True))
@@ -143,7 +143,7 @@ def read_netcdf(path: Path, reading: Reading, log: Log) -> Part:
     return Part("NetCDF", axis, curves, channels, text_flags(columns))
 
 
-def _signal_variables(file: _File, reading: Reading) -> list[str]:
+def _signal_variables(file: _NetcdfFile, reading: Reading) -> list[str]:
     helpers = {reading.id, reading.time, *reading.known, *reading.aside}
     helpers |= file.coordinates
     usable = {
@@ -176,7 +176,7 @@ def _signal_variables(file: _File, reading: Reading) -> list[str]:
 
 
 def _channels(
-    file: _File, chosen: list[str], reading: Reading
+    file: _NetcdfFile, chosen: list[str], reading: Reading
 ) -> tuple[tuple[Channel, ...], list[int] | slice]:
     """The channels, and which places of a `channel` dimension to read."""
     own = [Channel(n, file.attr(n, "units"), file.attr(n, "long_name")) for n in chosen]
@@ -195,7 +195,7 @@ def _channels(
     ), places
 
 
-def _axis_of(file: _File, chosen: list[str], reading: Reading) -> tuple[str, str | None]:
+def _axis_of(file: _NetcdfFile, chosen: list[str], reading: Reading) -> tuple[str, str | None]:
     """The dimension along which the curves run, and the variable that gives their places."""
     signal = file.variables[chosen[0]]
     sizes = dict(zip(signal.dims, signal.shape, strict=True))
@@ -225,7 +225,7 @@ def _axis_of(file: _File, chosen: list[str], reading: Reading) -> tuple[str, str
     return max(options, key=lambda option: option[0])[1:]
 
 
-def _axis(file: _File, name: str) -> Axis:
+def _axis(file: _NetcdfFile, name: str) -> Axis:
     values = file.decoded(name).ravel()
     if values.dtype.kind == "M" or (len(values) and hasattr(values[0], "calendar")):
         return Axis(values.astype("datetime64[us]") if values.dtype.kind == "M" else values, "time")
@@ -249,7 +249,7 @@ def _text(values: Array) -> Array:
 
 
 def _describe(
-    file: _File, across: dict[str, int], used: set[str], reading: Reading, log: Log
+    file: _NetcdfFile, across: dict[str, int], used: set[str], reading: Reading, log: Log
 ) -> tuple[Array | None, dict[str, Array]]:
     """The curves' ids, and each variable that has one value a curve."""
     columns = {}
@@ -281,7 +281,7 @@ def _describe(
 
 
 def _series_of(
-    file: _File, signal: Variable, along: str, coordinate: str
+    file: _NetcdfFile, signal: Variable, along: str, coordinate: str
 ) -> tuple[dict[str, int], Array] | None:
     """If curves have places of their own: their dimension, and the curve of each value."""
     if len(file.variables[coordinate].dims) == 2:
@@ -303,7 +303,7 @@ def _series_of(
 
 
 def _read_ragged(
-    file: _File,
+    file: _NetcdfFile,
     chosen: list[str],
     channels: tuple[Channel, ...],
     coordinate: str,
