@@ -20,15 +20,19 @@ _MOST_AXES, _ROWS_AN_AXIS = 10, 12
 # A boundary that few links cross, beside a cut through either cluster, is a gap. One that many
 # cross is no boundary in that view at all.
 _FEW_LINKS, _MANY_LINKS = 0.2, 2.5
+# Among fewer curves than this, few links cross by chance, so the gap must be wide too.
+_FEW_CURVES, _WIDE_GAP = 12, 1.5
 # Of the largest variance. With all axes whitened, a discriminant can make a step of any bend.
 _RIDGE = 0.05
+# Curves lie along a line if one principal component has this share of their variance.
+_LINE_SHARE = 0.99
 
 
 def has_gaps(clusters: Ints, own: Floats, linear: Sequence[Floats], shapes: Floats) -> bool:
     """Whether most of the neighbouring clusters are parted by a gap.
 
-    `own` holds the curves in the clustered view, `linear` in views that bend nothing, and `shapes`
-    standardised.
+    `own` holds the curves in the clustered view, `linear` in views that bend nothing (`raw` first),
+    and `shapes` standardised.
     """
     parted = []
     for first, second in _neighbouring(clusters, own):
@@ -82,14 +86,32 @@ def _is_parted(side: Bools, own: Floats, linear: Sequence[Floats], shapes: Float
     makes a dip. So a dip counts only near the boundary, or where the curves show no continuum."""
     if min(side.sum(), (~side).sum()) < 3:
         return False
+    if _is_cut_of_a_line(side, linear[0]):
+        own = linear[0]
     if _crossing_ratio(side, own) < _FEW_LINKS:
-        return True
+        return len(side) >= _FEW_CURVES or _has_wide_gap(side, own)
     showing = [view for view in linear if _crossing_ratio(side, view) <= _MANY_LINKS]
     if not showing:
         # Sizes that vary widely can hide a continuum of shapes.
         hidden = _crossing_ratio(side, shapes) > _MANY_LINKS or _has_dip_at_boundary(side, shapes)
         return hidden and _has_dip(_discriminant(side, own))
     return any(_has_dip_at_boundary(side, view) for view in showing)
+
+
+def _is_cut_of_a_line(side: Bools, scores: Floats) -> bool:
+    """Whether the curves differ in one number alone, and a threshold on it gives the sides.
+
+    Any other view is then a function of that number, and may turn it into a step.
+    """
+    variances, first, second = scores.var(axis=0), scores[side, 0], scores[~side, 0]
+    is_threshold = first.max() < second.min() or second.max() < first.min()
+    return bool(is_threshold and variances[0] > _LINE_SHARE * variances.sum())
+
+
+def _has_wide_gap(side: Bools, points: Floats) -> bool:
+    """Whether the sides lie much further apart than any curve does from its nearest neighbour."""
+    across = nearest_few(points[side], points[~side], 1)[1].min()
+    return bool(across > _WIDE_GAP**2 * nearest_few(points, points, 2)[1].max())
 
 
 def _has_dip_at_boundary(side: Bools, points: Floats) -> bool:

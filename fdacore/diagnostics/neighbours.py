@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fdacore.compute.arrays import Floats, Ints
-from fdacore.compute.nearest import nearest_few
+from fdacore.compute.nearest import nearest, nearest_few
 from fdacore.storage.state import State
 
 STORED_CURVES = 1000
@@ -55,6 +55,8 @@ class Neighbours(State, tag="neighbours"):
     limit: float
     """The remoteness that about 1% of ordinary new curves exceed."""
     n_voters: int = _VOTERS
+    lone_member_votes: bool = False
+    """Whether the only member of a cluster votes for itself. Under format 1 it does not."""
 
     def judge(self, features: Floats, raw: Floats, clusters: Ints) -> tuple[Floats, Floats]:
         """Confidence (the share of neighbours in the curve's cluster), and novelty (above 1)."""
@@ -64,6 +66,9 @@ class Neighbours(State, tag="neighbours"):
         voters = np.clip(sizes - 1, 1, found.shape[1])
         votes = (self.clusters[found] == clusters[:, None]).cumsum(axis=1)
         confidence = votes[np.arange(len(votes)), voters - 1] / voters
+        if self.lone_member_votes and (lone := sizes == 1).any():
+            closest = nearest(features[lone], self.view.points)[0]
+            confidence[lone] = self.clusters[closest] == clusters[lone]
         remoteness = np.maximum(
             self.view.remoteness(found, distances, self.clusters),
             self.raw.remoteness(*self.raw.search(raw, self.raw.n_nearest), self.clusters),
@@ -81,7 +86,7 @@ def fit_neighbours(features: Floats, raw: Floats, clusters: Ints) -> Neighbours:
     """Rows are in draw order."""
     stored = stored_rows(clusters)
     view, curves = (_fit_neighbourhood(rows, stored, clusters) for rows in (features, raw))
-    unscaled = Neighbours(view, curves, clusters[stored], 1.0)
+    unscaled = Neighbours(view, curves, clusters[stored], 1.0, lone_member_votes=True)
     return replace(unscaled, limit=_upper_limit(unscaled.judge(features, raw, clusters)[1]))
 
 

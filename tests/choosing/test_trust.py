@@ -190,3 +190,25 @@ def test_a_spike_that_smoothing_removes_is_flagged_with_its_place():
     words = found["reason"][:10].str.extract(r"^(higher|lower) .* near x = ([\d.]+)$")
     assert words[0].tolist() == ["higher", "lower"] * 5
     np.testing.assert_allclose(words[1].astype(float), T[points], atol=0.03)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_flat_curves_at_evenly_spread_levels_are_no_groups(seed):
+    curves = np.random.default_rng(seed).uniform(size=(100, 1)) + np.zeros(60)
+    assert CurveClusterer().fit(curves).metrics_["verdict"] == "segments"
+
+
+def test_flat_curves_at_two_levels_are_groups():
+    levels = np.repeat([0, 3], 50)
+    curves = np.random.default_rng(0).uniform(size=(100, 1)) + levels[:, None] + np.zeros(60)
+    model = CurveClusterer().fit(curves)
+    assert model.metrics_["verdict"] == "groups"
+    assert len(set(zip(levels, model.labels_, strict=True))) == model.n_clusters_ == 2
+
+
+@pytest.mark.parametrize(("n_curves", "seed"), [(6, 15), (6, 23), (8, 27)])
+def test_a_handful_of_curves_are_groups_only_if_the_gap_is_wide(n_curves, seed):
+    noise = np.random.default_rng(seed).normal(size=(n_curves, 60))
+    assert CurveClusterer().fit(noise).metrics_["verdict"] != "groups"
+    noise[::2] += 3 * np.sin(np.linspace(0, 6, 60))
+    assert CurveClusterer().fit(noise).metrics_["verdict"] == "groups"

@@ -26,3 +26,12 @@ def test_a_channel_that_half_the_curves_lack_makes_no_outliers_of_the_rest():
     flags = model.assignments_["flags"]
     assert "shape_outlier" in flags[0]
     assert (flags[1:] != "").mean() <= 0.03
+
+
+def test_a_curve_alone_in_its_cluster_is_as_confident_as_a_near_copy():
+    random, t = np.random.default_rng(0), np.linspace(0, 1, 40)
+    curves = random.normal(np.sin(6 * t), 0.1, (10, 40))
+    curves[0] += 5
+    model = CurveClusterer(2, view="raw", method="kmeans").fit(curves)
+    assert np.bincount(model.labels_).tolist() == [9, 1]
+    assert model.assignments_["confidence"][0] == model.assign(curves + 0.01)["confidence"][0] == 1
