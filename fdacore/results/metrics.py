@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from fdacore.diagnostics.scores import label_scores, silhouette, target_rmse
+from fdacore.results.traits import differ_in_size_alone
 from fdacore.settings.choice import Candidate
 from fdacore.settings.options import typed_options
 from fdacore.settings.tree import Recipe
@@ -18,11 +19,13 @@ from fdacore.steps.base import Batch
 from fdacore.steps.diagnose import FLAGS
 from fdacore.steps.indices import IndicesStep
 from fdacore.steps.model import Model
-from fdacore.steps.smooth import fitted_curves
+from fdacore.steps.smooth import fitted_curves, smoothed
 from fdacore.steps.som import SomStep
 
 # Curves with more points than this are series with gaps, not visits.
 _FEW_VISITS = 40
+_VIEWS_WITH_SIZE = ("raw", "centered", "values", "values-centered")
+_SIZED_CURVES = 2000
 
 
 def count_curves(model: Model, assigned: pd.DataFrame) -> dict[str, Any]:
@@ -84,6 +87,7 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
     facts = {name: fact for own in model.steps.values() for name, fact in own.facts().items()}
     return facts | {
         "silhouette": silhouette(scored.features, scored.data["cluster"].to_numpy()),
+        "by_size": _are_by_size(model, sample),
         "stability": model.stability[np.argsort(step.numbers)].round(3).tolist(),
         "map": {
             "shape": list(som.map.shape),
@@ -104,6 +108,16 @@ def describe_fit(model: Model, sample: Batch) -> dict[str, Any]:
             "index_reference": len(sample.step(IndicesStep).reference),
         },
     }
+
+
+def _are_by_size(model: Model, sample: Batch) -> bool:
+    """Whether clusters of plain, dense curves only part the large from the small."""
+    recipe, (smoother, *others) = model.choice.recipe, model.smooth.smoothers
+    is_plain = not (others or smoother.pooled or smoother.corrections or smoother.logarithm)
+    if not is_plain or recipe.view not in _VIEWS_WITH_SIZE:
+        return False
+    some = sample.take(slice(_SIZED_CURVES))
+    return differ_in_size_alone(smoothed(some)[0].on_grid(), some.data["cluster"].to_numpy())
 
 
 def score_clusters(

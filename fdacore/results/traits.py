@@ -1,4 +1,4 @@
-"""One number a curve, for clusters that differ at no one place of the axis."""
+"""One number a curve, such as its size, for clusters that differ at no one place of the axis."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from fdacore.compute.arrays import Floats, Ints
+
+# Of the variance between clusters, at most this share is left once they have one size.
+_BY_SHAPE = 0.1
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,17 @@ def strongest_trait(x: Floats, values: Floats, clusters: Ints) -> Trait | None:
         means = np.bincount(own, ranks)[own] / np.bincount(own)[own]
         traits.append(Trait(name, meaning, every, medians, means.var() / (ranks.var() or 1)))
     return max(traits, key=lambda trait: trait.share)
+
+
+def differ_in_size_alone(values: Floats, clusters: Ints) -> bool:
+    """Whether the clusters' means are nearly multiples of one positive curve."""
+    numbers, counts = np.unique(clusters, return_counts=True)
+    means = np.array([values[clusters == number].mean(axis=0) for number in numbers])
+    sizes, overall = means.mean(axis=1, keepdims=True), values.mean(axis=0)
+    if values.mean(axis=1).min() < 0 or sizes.min() <= 0 or means.min() < -0.01 * means.max():
+        return False
+    by_shape, between = (
+        counts @ ((means - fitted) ** 2).sum(axis=1)
+        for fitted in (overall * sizes / overall.mean(), overall)
+    )
+    return bool(by_shape < _BY_SHAPE * between)

@@ -45,7 +45,7 @@ def meaning(metrics: Metrics) -> str:
         return "The new curves were not tested for groups of their own."
     if metrics["k"] == 1:
         return f"{why_one_cluster(metrics)}, so they form one cluster."
-    parts = (_about_gaps, _about_one_population, _about_repeats)
+    parts = (_about_gaps, _about_one_population, _about_repeats, _about_size)
     return " ".join(filter(None, (part(metrics) for part in parts)))
 
 
@@ -74,6 +74,12 @@ def _about_repeats(metrics: Metrics) -> str:
         f"But they mostly repeat the column {column}, which has {follows['n_values']:,} values."
         f" If curves that share a value are replicates, give --average {shlex.quote(column)}."
     )
+
+
+def _about_size(metrics: Metrics) -> str:
+    if not metrics.get("by_size") or "follows" in metrics or "guide" in metrics:
+        return ""
+    return "The clusters differ mainly in size. To compare shapes instead, give --transform area."
 
 
 def _about_gaps(metrics: Metrics) -> str:

@@ -359,3 +359,20 @@ def test_the_terminal_names_unusable_curves_once_and_scales_a_targets_error(curv
     assert text.count("cluster -1") == 1
     assert "s0.\nThe reason: no values in the model's range." in text
     assert f"({curves['$fat_$'][1:].std():.3g} without clusters)" in text
+
+
+@pytest.mark.parametrize(
+    ("size", "shift", "floor", "options", "is_said"),
+    [
+        (3, 0, 0.3, {}, True),
+        (1, 6, 0.3, {}, False),
+        (3, 6, 0.3, {}, False),
+        (3, 0, -0.5, {}, False),
+        (3, 0, 0.3, {"transform": "area"}, False),
+    ],
+)
+def test_clusters_of_large_and_small_loads_are_called_so(size, shift, floor, options, is_said):
+    hours, second = np.arange(24), np.arange(40)[:, None] % 2
+    loads = (floor + np.exp(-(((hours - 12 - shift * second) / 3) ** 2))) * size**second
+    loads = loads + np.random.default_rng(0).normal(0, 0.02, loads.shape)
+    assert ("differ mainly in size" in meaning(fit(loads, **options).metrics_)) == is_said
