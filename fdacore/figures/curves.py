@@ -16,7 +16,7 @@ from fdacore.figures.marks import (
 from fdacore.figures.principal import scores_panel
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import FAINT, HIGHLIGHT, INK, MUTED, colour, lettering
-from fdacore.results.centres import quantiles
+from fdacore.results.centres import QUANTILES, quantiles
 from fdacore.results.channels import Difference, SampledChannel
 from fdacore.results.findings import Findings, FittedModel, findings_of
 from fdacore.results.lookup import with_curve
@@ -38,8 +38,9 @@ def overview(model: FittedModel) -> Sheet:
         scores_panel(sheet, found, "As compared", found.sample.features)
     elif (lines := lead.compared) is not None:
         axes, medians = sheet.curve_panel(lead.titled("As compared"), lines), {}
+        levels = tuple(QUANTILES[name] for name in _BAND)
         for cluster, rows in found.drawn.items():
-            low, medians[cluster], high = quantiles(lines.values[rows], (0.1, 0.5, 0.9))
+            low, medians[cluster], high = quantiles(lines.values[rows], levels)
             if len(found.members) <= MOST_BANDS:
                 band(axes, lines.x, low, high, colour(cluster))
         numbered_lines(axes, lines.x, medians)
@@ -106,20 +107,20 @@ def differences(model: FittedModel, channel: str | None = None) -> Sheet:
     found = findings_of(model)
     lead = found.channel(channel)
     others = [own for own in (lead.compared_difference, lead.curvature_difference) if own]
-    sheet, gaps = Sheet(2 + len(others) + bool(lead.trait)), lead.measured_difference
+    sheet, difference = Sheet(2 + len(others) + bool(lead.trait)), lead.measured_difference
     if trait := lead.trait:
         axes = sheet.panel(lead.titled(f"Each curve's {trait.name}"), "cluster", trait.meaning)
         # Curves are in random order, so their numbers spread the dots evenly.
         across = found.variable("cluster") + np.linspace(-0.3, 0.3, found.n_sampled)
         numbered_dots(axes, np.column_stack([across, trait.values]), found.drawn)
         axes.set_xticks([])
-    _gap_panel(sheet, found, lead.titled("Gap from the mean"), gaps)
+    _gap_panel(sheet, found, lead.titled("Gap from the mean"), difference)
 
-    axes = sheet.curve_panel(lead.titled("Variance along the axis"), gaps.means)
-    _highlight(axes, gaps)
-    x, top = gaps.means.x, np.nan_to_num(gaps.total).max() or 1.0
-    axes.fill_between(x, gaps.total / top, color=FAINT, lw=0, label="within clusters")
-    axes.fill_between(x, gaps.between / top, color=MUTED, lw=0, label="between clusters")
+    axes = sheet.curve_panel(lead.titled("Variance along the axis"), difference.means)
+    _highlight(axes, difference)
+    x, top = difference.means.x, np.nan_to_num(difference.total).max() or 1.0
+    axes.fill_between(x, difference.total / top, color=FAINT, lw=0, label="within clusters")
+    axes.fill_between(x, difference.between / top, color=MUTED, lw=0, label="between clusters")
     axes.set(ylim=(0, 1.05), yticks=[0, 0.5, 1], ylabel="variance (highest = 1)")
     legend(axes)
     for other in others:
@@ -146,22 +147,24 @@ def _centre(axes: Axes, found: Findings, channel: SampledChannel, cluster: int) 
     axes.plot(x, median, color=ink, lw=2, linestyle=ESTIMATE if found.is_sparse else "-")
 
 
-def _gap_panel(sheet: Sheet, found: Findings, title: str, gaps: Difference) -> None:
-    axes, x = sheet.curve_panel(title, gaps.means), gaps.means.x
-    _highlight(axes, gaps)
+def _gap_panel(sheet: Sheet, found: Findings, title: str, difference: Difference) -> None:
+    axes, x = sheet.curve_panel(title, difference.means), difference.means.x
+    _highlight(axes, difference)
     axes.axhline(0, color=MUTED, lw=0.8)
-    offsets = {n: gaps.means.values[found.row_of(n)] - gaps.overall for n in found.drawn}
+    offsets = {
+        n: difference.means.values[found.row_of(n)] - difference.overall for n in found.drawn
+    }
     numbered_lines(axes, x, offsets, found.is_sparse)
-    axes.axvline(x[gaps.peak], color=INK, lw=0.8, zorder=1)
-    across = (axes.transScale + axes.transLimits).transform((x[gaps.peak], 0))[0]
+    axes.axvline(x[difference.peak], color=INK, lw=0.8, zorder=1)
+    across = (axes.transScale + axes.transLimits).transform((x[difference.peak], 0))[0]
     align = "left" if across < 0.15 else "right" if across > 0.85 else "center"
-    axes.text(across, 1.01, gaps.place, ha=align, transform=axes.transAxes, **lettering(8.5))
+    axes.text(across, 1.01, difference.place, ha=align, transform=axes.transAxes, **lettering(8.5))
 
 
-def _highlight(axes: Axes, gaps: Difference) -> None:
-    x = gaps.means.x
+def _highlight(axes: Axes, difference: Difference) -> None:
+    x = difference.means.x
     edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-    starts, stops = edges[np.diff(gaps.strong, prepend=False, append=False)].reshape(-1, 2).T
+    starts, stops = edges[np.diff(difference.strong, prepend=False, append=False)].reshape(-1, 2).T
     stretches = list(zip(starts, stops - starts, strict=True))
     whole_height = axes.get_xaxis_transform()
     axes.broken_barh(stretches, (0, 1), transform=whole_height, color=HIGHLIGHT, lw=0, zorder=0)

@@ -13,6 +13,7 @@ from fdacore.figures.marks import badge, stacked_shares
 from fdacore.figures.sheet import PANEL, Sheet
 from fdacore.figures.style import MUTED, colour, lettering
 from fdacore.figures.ticks import draw_abscissa
+from fdacore.reading.dates import MONTHS
 from fdacore.results.abscissa import STANDARD_CALENDAR, Abscissa
 from fdacore.results.assigned import cluster_counts
 from fdacore.results.findings import Findings, FittedModel, findings_of
@@ -23,7 +24,6 @@ _NAMED_SERIES = 20
 _MOST_YEARS = 12
 _MOST_BARS = 400
 _CELL = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def has_dates(found: Findings) -> bool:
@@ -89,8 +89,8 @@ def _year(axes: Axes, dated: pd.DataFrame) -> None:
     _cells(
         axes, corners(pd.DatetimeIndex(dated["date"])), dated["cluster"].to_numpy(), (0.88, 0.88)
     )
-    for month, (week, row) in zip(_MONTHS, corners(every[every.day == 1]), strict=True):
-        axes.text(week, row // 9 * 9 - 0.3, month, **lettering(8, MUTED))
+    for month, (week, row) in zip(MONTHS, corners(every[every.day == 1]), strict=True):
+        axes.text(week, row // 9 * 9 - 0.3, month.title(), **lettering(8, MUTED))
     for row, day in ((0, "Mon"), (6, "Sun"), (9, "Mon"), (15, "Sun")):
         axes.text(-0.3, row + 0.45, day, ha="right", va="center", **lettering(7.5, MUTED))
     axes.set(xlim=(-2.4, 27.2), ylim=(16.2, -1.6))

@@ -41,23 +41,25 @@ def sizes(found: Findings) -> str:
 def where(found: Findings) -> list[str]:
     """What differs, where, and which cluster is higher: in the measured values first."""
     channel = found.channels[0]
-    gaps = channel.measured_difference
-    means = gaps.means.values[:, gaps.peak]
+    difference = channel.measured_difference
+    means = difference.means.values[:, difference.peak]
     high, low = numbers_apart(float(np.nanmax(means)), float(np.nanmin(means)))
-    top, bottom = _extremes(gaps)
-    units = f" {gaps.means.units}".rstrip()
+    top, bottom = _extremes(difference)
+    units = f" {difference.means.units}".rstrip()
     what = "estimated means" if found.is_sparse else "measured values"
-    lead = "along much of the axis, and most" if gaps.strong.mean() > 0.6 else "most"
+    lead = "along much of the axis, and most" if difference.strong.mean() > 0.6 else "most"
     sentences = [
-        f"the {what} differ {lead} near {gaps.place}, where cluster {top} is highest"
+        f"the {what} differ {lead} near {difference.place}, where cluster {top} is highest"
         f" (mean {high}{units}) and cluster {bottom} lowest ({low}{units}); the clusters explain"
-        f" {percent(gaps.peak_share)} of the variance there."
+        f" {percent(difference.peak_share)} of the variance there."
     ]
     if trait := channel.trait:
         order = sorted(trait.medians, key=trait.medians.__getitem__)
         low, high = numbers_apart(trait.medians[order[0]], trait.medians[order[-1]])
         if trait.name == "timing":
-            low, high = (gaps.means.abscissa.words(trait.medians[order[end]]) for end in (0, -1))
+            low, high = (
+                difference.means.abscissa.words(trait.medians[order[end]]) for end in (0, -1)
+            )
         lead = f"the clusters differ more in {trait.name} ({trait.meaning}) than at any one place"
         sentences = [
             f"{lead}: from a median of {low} in cluster {order[0]}"
@@ -139,7 +141,7 @@ def trust(found: Findings) -> str:
     return f"{sentence} {sure} of the curves {placed} (confidence {number(_SURE)} or more)."
 
 
-def _extremes(gaps: Difference) -> tuple[int, int]:
+def _extremes(difference: Difference) -> tuple[int, int]:
     """The highest and the lowest cluster at the peak."""
-    means = gaps.means.values[:, gaps.peak]
-    return int(gaps.clusters[np.nanargmax(means)]), int(gaps.clusters[np.nanargmin(means)])
+    means, clusters = difference.means.values[:, difference.peak], difference.clusters
+    return int(clusters[np.nanargmax(means)]), int(clusters[np.nanargmin(means)])

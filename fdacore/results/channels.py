@@ -104,6 +104,10 @@ class SampledChannel:
         names = shortened_apart(self._names, CHANNEL_LETTERS)
         return names[self.index] if len(names) > 1 else ""
 
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self.centres.attrs["estimated"])
+
     def titled(self, title: str) -> str:
         return f"{title} · {self.short_name}" if self.short_name else title
 
@@ -144,7 +148,7 @@ class SampledChannel:
         """The view as curves. None if it has no place on the axis, or is the measured values."""
         view = self.recipe.view
         plain = view in ("raw", "values") and not self._is_corrected
-        if plain or view not in COORDINATE_VIEWS or self.centres.attrs["estimated"]:
+        if plain or view not in COORDINATE_VIEWS or self.is_sparse:
             return None
         values = self.sample.step(ViewStep).views[self.index].along_axis(self.curves)
         if values is None:
@@ -171,7 +175,7 @@ class SampledChannel:
     @cached_property
     def curvature_difference(self) -> Difference | None:
         """Curvature finds narrow peaks under broad trends. None if it adds nothing."""
-        if self.centres.attrs["estimated"] or self.recipe.view.startswith("d2"):
+        if self.is_sparse or self.recipe.view.startswith("d2"):
             return None
         measured = self.measured_difference
         if measured.share > _TELLING and measured.strong.mean() < 0.5:  # No trend hides anything.
@@ -184,12 +188,12 @@ class SampledChannel:
     @cached_property
     def trait(self) -> Trait | None:
         """What tells the clusters apart if their means do not, as with curves out of phase."""
-        gaps = self.measured_difference
-        if self.compared or self.centres.attrs["estimated"] or gaps.share > _TELLING:
+        difference = self.measured_difference
+        if self.compared or self.is_sparse or difference.share > _TELLING:
             return None
         clusters = self.sample.data["cluster"].to_numpy()
         trait = strongest_trait(self.measured.x, self.measured.values, clusters)
-        return trait if trait and trait.share > max(gaps.peak_share, _TELLING) else None
+        return trait if trait and trait.share > max(difference.peak_share, _TELLING) else None
 
     @property
     def _own_units(self) -> str:
@@ -205,7 +209,7 @@ class SampledChannel:
     def _points(self) -> Bools:
         """The points of the centres that belong to this channel; others may be read more often."""
         count = self.centres["n"].to_numpy()[:, self.index].sum(axis=0)
-        return np.asarray((count > 0) | bool(self.centres.attrs["estimated"]))
+        return np.asarray((count > 0) | self.is_sparse)
 
     @property
     def _is_corrected(self) -> bool:
@@ -229,6 +233,7 @@ class SampledChannel:
     def _difference(self, lines: Lines) -> Difference:
         assigned = self.sample.data["cluster"].to_numpy()
         moments = Moments.of(lines.values, assigned, self.centres["cluster"].to_numpy())
-        overall, between, within = analysis_of_variance(*moments.by_cluster())
-        means = replace(lines, values=moments.by_cluster()[0])
+        mean, variance, count = moments.by_cluster()
+        overall, between, within = analysis_of_variance(mean, variance, count)
+        means = replace(lines, values=mean)
         return Difference(means, moments.clusters, overall, between, between + within)

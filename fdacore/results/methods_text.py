@@ -78,6 +78,9 @@ def _smoothing(found: Findings) -> Iterator[str]:
             f"Each curve was fitted on {basis} by least squares, with a roughness penalty of"
             f" {number(float(used.penalty))} on its second derivative (Ramsay and Silverman, 2005)."
         )
+        if used.derivative_penalty:
+            penalty = number(float(used.derivative_penalty))
+            yield f"Derivatives were taken from a second fit, with a penalty of {penalty}."
     corrections = {
         "baseline removal": used.baseline,
         "shift registration": used.registration,

@@ -60,7 +60,7 @@ def _by_cluster(model: Model, assigned: pd.DataFrame) -> dict[str, Any]:
         return {}
     usable = assigned[assigned["cluster"] >= 0]
 
-    def listed(values: "pd.Series[Any]", statistic: str) -> list[float | None]:
+    def summed_up(values: "pd.Series[Any]", statistic: str) -> list[float | None]:
         found = values.groupby(usable["cluster"]).agg(statistic).astype(float).to_dict()
         return [found.get(number) for number in sorted(model.clusters.numbers.tolist())]
 
@@ -69,11 +69,13 @@ def _by_cluster(model: Model, assigned: pd.DataFrame) -> dict[str, Any]:
     if visits is not None and visits.median() <= _FEW_VISITS:
         fewest, median, most = visits.quantile([0, 0.5, 1]).tolist()
         facts["visits"] = {"fewest": int(fewest), "median": median, "most": int(most)}
-        facts["median_visits"] = listed(visits, "median")
-        facts["median_follow_up"] = listed(usable["last_visit"] - usable["first_visit"], "median")
+        facts["median_visits"] = summed_up(visits, "median")
+        facts["median_follow_up"] = summed_up(
+            usable["last_visit"] - usable["first_visit"], "median"
+        )
     if "posterior" in usable:
         inferred = usable[usable["guided"] == 0] if "guided" in usable else usable
-        facts["mean_posterior"] = listed(inferred["posterior"], "mean")
+        facts["mean_posterior"] = summed_up(inferred["posterior"], "mean")
     return facts
 
 

@@ -51,6 +51,8 @@ def strongest_trait(x: Floats, values: Floats, clusters: Ints) -> Trait | None:
 def differ_in_size_alone(values: Floats, clusters: Ints) -> bool:
     """Whether the clusters' means are nearly multiples of one positive curve."""
     numbers, counts = np.unique(clusters, return_counts=True)
+    if len(numbers) < 2:
+        return False
     means = np.array([values[clusters == number].mean(axis=0) for number in numbers])
     sizes, overall = means.mean(axis=1, keepdims=True), values.mean(axis=0)
     if values.mean(axis=1).min() < 0 or sizes.min() <= 0 or means.min() < -0.01 * means.max():

@@ -172,6 +172,12 @@ def test_the_methods_paragraph_says_that_curves_were_stretched():
     assert "normalised to run from 0 to 100%" in model.fit(ragged).metrics_["methods"]
 
 
+def test_the_methods_paragraph_gives_the_penalty_of_the_derivatives(curves):
+    text = fit(curves, derivative_penalty=0.002).metrics_["methods"]
+    assert "a second fit, with a penalty of 0.002." in text
+    assert "a second fit" not in fit(curves).metrics_["methods"]
+
+
 def test_the_methods_paragraph_cites_what_was_used(curves):
     model = fdacore.CurveClusterer(2, view="standardized", method="ward", n_basis=12).fit(curves)
     text = model.metrics_["methods"]

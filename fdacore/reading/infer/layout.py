@@ -11,6 +11,7 @@ from fdacore.errors import InputError
 from fdacore.reading import names
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import Headed
+from fdacore.reading.infer.roles import GIVEN
 from fdacore.reading.labels import (
     EITHER_WAY,
     Labels,
@@ -186,7 +187,7 @@ def _is_like_next(column: AxisColumn, data: Grid, titles: Array) -> bool:
 def lies_in_rows(head: Headed, column: AxisColumn | None, reading: Reading) -> tuple[bool, str]:
     """Whether each row is a curve, and why. The first rule that applies decides."""
     if reading.layout != "auto" or reading.time is not None:
-        return reading.layout == "rows", "an option says so"
+        return reading.layout == "rows", GIVEN
     if head.labels is None:
         rules = _without_axis_row(head, column)
     elif column and column.is_ordered and (column.rank or not column.is_counter):
