@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,6 +14,7 @@ import fdacore
 from fdacore.deployments.cli import main
 from fdacore.inbox.opening import open_record
 from fdacore.storage.netcdf import seal
+from fdacore.storage.state import State
 from fdacore.storage.versions import FORMAT_VERSIONS, check_format
 
 HERE = Path(__file__).parent
@@ -33,16 +35,16 @@ def test_a_stored_model_assigns_as_it_did(sample):
     assert model.predict(fdacore.read(sample / "curves.csv")).tolist() == clusters_in(sample)
 
 
-RECIPES = HERE / "model-1" / "recipes"
+RECIPES = sorted(HERE.glob("model-*/recipes/*.nc"))
 
 
-@pytest.mark.parametrize("file", sorted(RECIPES.glob("*.nc")), ids=lambda file: file.stem)
-def test_every_kind_of_state_of_format_1_predicts_as_it_did(file, tmp_path):
-    """Release 0.1.0 wrote these models and their predictions. They use all its saved classes."""
-    new = pd.read_csv(RECIPES / "new.csv").to_numpy()
+@pytest.mark.parametrize("file", RECIPES, ids=lambda file: file.stem)
+def test_every_kind_of_state_predicts_as_it_did(file, tmp_path):
+    """The code of each format wrote its models, and their predictions beside them."""
+    new = pd.read_csv(file.parent / "new.csv").to_numpy()
     if "channels" in file.stem:
         new = np.stack([new, new[:, ::-1] ** 2], axis=1)
-    known = pd.read_csv(RECIPES / "predictions.csv", index_col="model").loc[file.stem]
+    known = pd.read_csv(file.parent / "predictions.csv", index_col="model").loc[file.stem]
     fdacore.load(file).save(tmp_path / "migrated.nc")
     for path in (file, tmp_path / "migrated.nc"):
         found = fdacore.load(path).assign(new)
@@ -50,6 +52,15 @@ def test_every_kind_of_state_of_format_1_predicts_as_it_did(file, tmp_path):
             assert found[column].tolist() == known[column].tolist()
         assert found["flags"].tolist() == known["flags"].fillna("").tolist()
         np.testing.assert_allclose(found["confidence"], known["confidence"], atol=1e-3)
+
+
+def test_every_kind_of_state_is_in_a_stored_model():
+    stored = set()
+    for file in RECIPES:
+        for step in fdacore.load(file).model_.steps.values():
+            stored.update(re.findall(r'"kind": "([^"]+)"', step.to_dataset().attrs["layout"]))
+    own = {tag for tag, kind in State.by_tag.items() if kind.__module__.startswith("fdacore.")}
+    assert own == stored
 
 
 @samples("result")

@@ -9,12 +9,41 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import fdacore
 from fdacore.deployments.cli import main
 from fdacore.inbox.opening import open_record
 from fdacore.storage.versions import FORMAT_VERSIONS
 
 HERE = Path(__file__).parent.absolute()
+
+_SMALL = {"n_basis": 5, "penalty": 1e-4, "options": {"map_shape": "2x2"}}
+_AREA = {"options": {"map_shape": "2x2", "transform": "area"}}
+# Each model's parameters, and whether it is guided. They hold the states that format 1 lacks.
+RECIPES = {
+    "fused-gmm": ({"view": "fused", "method": "gmm"}, False),
+    "spectrum-area": ({"view": "spectrum", "method": "kmeans"} | _AREA, False),
+    "shift-invariant-guided": ({"view": "shift-invariant"}, True),
+    "mixed-effects": ({"method": "mixed-effects"}, False),
+    "mixed-effects-guided": ({"method": "mixed-effects"}, True),
+}
+
+
+def write_recipes(folder):
+    """The new curves include a guided one."""
+    folder.mkdir()
+    t, classes = np.linspace(0, 1, 10), np.arange(24) % 2
+    curves = np.random.default_rng(0).normal(3 + classes[:, None] * t, 0.2).round(2)
+    training, new, predictions = curves[:14], curves[[0, *range(14, 24)]], {}
+    for name, (parameters, is_guided) in RECIPES.items():
+        guide = {row: f"class {classes[row]}" for row in range(4)} if is_guided else None
+        model = fdacore.CurveClusterer(2, **_SMALL | parameters).fit(training, guide=guide)
+        model.save(folder / f"{name}.nc")
+        predictions[name] = model.assign(new)[["cluster", "unit", "confidence", "flags"]]
+    pd.DataFrame(new).to_csv(folder / "new.csv", index=False)
+    pd.concat(predictions, names=["model"]).droplevel(1).to_csv(folder / "predictions.csv")
 
 
 def write_samples():
@@ -41,6 +70,8 @@ def write_samples():
             folder.mkdir()
             for file in kept[kind]:
                 shutil.copy(file, folder)
+            if kind == "model":
+                write_recipes(folder / "recipes")
 
 
 if __name__ == "__main__":
