@@ -52,6 +52,7 @@ _PARAMETERS = {
     "penalty": "penalty",
     "random_state": "seed",
 }
+_ARRAYS = {"ensure_all_finite": "allow-nan", "allow_nd": True, "dtype": np.float64}
 
 
 class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -217,25 +218,24 @@ class CurveClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             return stretched_curves(as_curves(X))
         if isinstance(X, xr.Dataset | xr.DataArray | pd.DataFrame):
             return as_curves(X)
-        is_uneven = is_ragged(X)
-        X = padded(X) if is_uneven else X
-        limits = {"ensure_all_finite": "allow-nan", "allow_nd": True, "dtype": np.float64}
         if fitting:
-            return as_curves(validate_data(self, X, ensure_min_features=2, **limits))
-        # A bare array has no axis or channels of its own, so it has the model's.
+            X = padded(X) if is_ragged(X) else X
+            return as_curves(validate_data(self, X, ensure_min_features=2, **_ARRAYS))
+        return self._on_model_axis(X)
+
+    def _on_model_axis(self, X: Any) -> xr.Dataset:
+        """A bare array has no axis or channels of its own, so it has the model's."""
         smooth = self.model_.smooth
         names, every = list(smooth.channels), (*smooth.channels, *smooth.left_out)
         if smooth.left_out and all(map(str.isdecimal, every)):  # As the array that it learnt from.
             names = sorted(every, key=int)
         shape = len(names), len(smooth.axis)
-        if is_uneven:  # Each curve starts where the model's axis does.
-            X = np.pad(
-                X,
-                [(0, 0)] * (X.ndim - 1) + [(0, max(0, shape[1] - X.shape[-1]))],
-                constant_values=np.nan,
-            )
+        if is_ragged(X):  # Each curve starts where the model's axis does.
+            X = padded(X)
+            lacking = max(0, shape[1] - X.shape[-1])
+            X = np.pad(X, [(0, 0)] * (X.ndim - 1) + [(0, lacking)], constant_values=np.nan)
         if shape[0] == 1 and np.asarray(X).ndim != 3:
-            values = validate_data(self, X, reset=False, **limits)
+            values = validate_data(self, X, reset=False, **_ARRAYS)
         elif (values := np.asarray(X, dtype=float)).shape[1:] == shape[::-1] != shape:
             values = values.swapaxes(1, 2)  # As tslearn has them.
         elif values.shape[1:] != shape:

@@ -36,15 +36,16 @@ def repeatability(chosen: Trial, ranked: list[Trial]) -> float:
 
 
 def adjusted_rand(groupings: Ints, other: Ints) -> Floats:
-    """Of each row with the other grouping, all in one count."""
+    """The adjusted Rand index of each row with the other grouping."""
     shape = len(groupings), groupings.max() + 1, other.max() + 1
     cells = (np.arange(shape[0])[:, None] * shape[1] + groupings) * shape[2] + other
     tables = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
-    both, own, others, every = (
-        (counts * (counts - 1.0)).sum(axis=(1, 2))
-        for counts in (tables.sum(axis=axes, keepdims=True) for axes in ((), 2, 1, (1, 2)))
-    )
-    chance = own * others / every
+
+    def pairs(counts: Ints) -> Floats:
+        return np.asarray((counts * (counts - 1.0)).reshape(len(counts), -1).sum(axis=1))
+
+    both, own, others = pairs(tables), pairs(tables.sum(axis=2)), pairs(tables.sum(axis=1))
+    chance = own * others / (len(other) * (len(other) - 1))
     return np.asarray((both - chance) / ((own + others) / 2 - chance))
 
 

@@ -40,8 +40,10 @@ def follows(clusters: Ints, patterns: Floats) -> bool:
 def _squared_correlation(values: Floats, pattern: Floats) -> float:
     """The mean squared correlation of a point's values with the pattern, less that of chance."""
     seen = ~np.isnan(values)
-    both = np.where(seen, np.broadcast_arrays(values, pattern[:, None]), np.nan)
-    own, other = np.nan_to_num(both - np.nanmean(both, axis=1, keepdims=True))
+    own, other = (
+        np.nan_to_num(part - np.nanmean(part, axis=0))
+        for part in (values, np.where(seen, pattern[:, None], np.nan))
+    )
     squares, other_squares = np.square(own).sum(axis=0), np.square(other).sum(axis=0)
     # A point is weighed by the variance of the pattern among the curves that have it.
     weights = np.where(squares > 0, other_squares, 0)

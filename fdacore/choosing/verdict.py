@@ -134,7 +134,7 @@ def _crossing_ratio(side: Bools, points: Floats) -> float:
 
     def crossing(part: Bools, within: Bools) -> float:
         crosses = (part[neighbours] != part[:, None]) & within[neighbours] & within[:, None]
-        return float(crosses.sum() / count + 0.3)  # So that 0 over 0 says nothing.
+        return float(crosses.sum() / count + 0.3)  # So that 0 over 0 gives 1.
 
     inner = min(crossing(_facing(own, points), own) for own in (side, ~side))
     return crossing(side, np.ones_like(side)) / inner

@@ -35,7 +35,7 @@ class Neighbourhood(State, tag="neighbourhood"):
         )
 
     def remoteness(self, found: Ints, distances: Floats, clusters: Ints) -> Floats:
-        """Measured by the nearest stored curve's cluster, of the stored curves' `clusters`.
+        """Each row's distance over the usual one in its nearest stored curve's cluster.
 
         A method places its training curves better than new ones, so a curve's own would not do.
         """

@@ -51,7 +51,7 @@ def spread(kernels: Sequence[Floats], log_weights: Floats, known: Ints) -> Sprea
     targets, inverse = _indicators(known), np.linalg.inv(_among_known(kernel, known))
     first = kernel[:, : len(known)] @ inverse @ targets
     first /= first.std() or 1.0
-    # Each class then draws its own likely members, which a few known rows place only roughly.
+    # Self-training: a few known rows place a class only roughly, so its likely members join in.
     scores = first
     np.fill_diagonal(kernel, 0)
     for _ in range(_ROUNDS):

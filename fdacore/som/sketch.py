@@ -48,8 +48,8 @@ def rough_search(
     if lost[-1] > _LOST * step:
         return None
     # A map would never grow into an axis that the search ignores, so keep those where it may.
-    inviting = leading.deviations > _FOLDS * width * np.sqrt(step) * leading.deviations[0]
-    kept = rotated[:, : max(np.sum(lost > _LOST * step) + 1, np.sum(inviting))]
+    may_fold = leading.deviations > _FOLDS * width * np.sqrt(step) * leading.deviations[0]
+    kept = rotated[:, : max(np.sum(lost > _LOST * step) + 1, np.sum(may_fold))]
 
     units = len(kept)
     terms = np.zeros((units + -units % 4, kept.shape[1] + 1), np.float32)  # Padded to fours.

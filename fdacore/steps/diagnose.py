@@ -45,14 +45,7 @@ class DiagnoseStep(Step, tag="diagnose-step"):
     def apply(self, batch: Batch) -> xr.Dataset:
         fitted, clusters = batch.fitted, _own_clusters(batch)
         raw = batch.data["cholesky"].to_numpy()
-        confidence, novelty = self.neighbours.judge(batch.features, raw, clusters)
-        if self.uses_posterior:
-            confidence = batch.data["posterior"].to_numpy().max(axis=1)
-        if "confidence" in batch.data:  # The method has a model of the visits themselves.
-            confidence = batch.data["confidence"].to_numpy()
-        else:
-            # Where a curve has no points its shape is a prediction, which counts for half.
-            confidence = confidence * (1 + batch.data["coverage"].to_numpy()) / 2
+        votes, novelty = self.neighbours.judge(batch.features, raw, clusters)
         channels = zip(
             self.screens, batch.step(SmoothStep).smoothers, _coefficients(batch), strict=True
         )
@@ -76,7 +69,7 @@ class DiagnoseStep(Step, tag="diagnose-step"):
         flags = sum(flag.astype(np.int8) << bit for bit, flag in enumerate(raised))
         return xr.Dataset(
             {
-                "confidence": ("curve", np.where(fitted, confidence, np.nan)),
+                "confidence": ("curve", np.where(fitted, self._confidence(batch, votes), np.nan)),
                 "novelty": ("curve", np.where(fitted, novelty, np.nan)),
                 "flags": ("curve", np.where(fitted, flags, 0).astype(np.int8)),
                 "MEI_in_cluster": (("curve", "channel"), mei),
@@ -84,6 +77,13 @@ class DiagnoseStep(Step, tag="diagnose-step"):
                 **reasons,
             }
         )
+
+    def _confidence(self, batch: Batch, votes: Floats) -> Floats:
+        if "confidence" in batch.data:  # The method has a model of the visits themselves.
+            return batch.data["confidence"].to_numpy()
+        own = batch.data["posterior"].to_numpy().max(axis=1) if self.uses_posterior else votes
+        # Where a curve has no points its shape is a prediction, which counts for half.
+        return np.asarray(own * (1 + batch.data["coverage"].to_numpy()) / 2)
 
 
 def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:

@@ -50,7 +50,7 @@ def fit_cells(sample: Smoothed, most: int) -> Cells:
     points = np.linspace(0, along[-1], count * -(-len(along) // count))
     places = np.interp(points, along, np.arange(len(along))).reshape(count, -1)
     assert sample.values is not None
-    # By blocks of columns, since a spread copies what it is taken of.
+    # By blocks of columns, since `var` copies its input.
     values = sample.values
     blocks = spans(values.shape[1], _BLOCK_VALUES // len(values))
     means, variances = values.mean(axis=0), np.hstack([values[:, b].var(axis=0) for b in blocks])

@@ -73,7 +73,7 @@ def _embedded(cells: Cells, distance: Warping | Correlation) -> View:
     squared = distance.of(distance.landmarks)
     means = squared.mean(axis=0)
     values, vectors = eigh((means + means[:, None] - squared - means.mean()) / 2)
-    # The distances have float32's digits, and these distances need not be Euclidean.
+    # Small eigenvalues are float32's rounding, and negative ones arise since DTW is no metric.
     kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:_DIMENSIONS]
     axes = -vectors[:, kept] / np.sqrt(values[kept]) / 2 if len(kept) else np.zeros((len(means), 1))
     return MeasuredView(cells, distance, means, np.ones(len(means)), False, axes)

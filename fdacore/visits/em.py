@@ -12,7 +12,7 @@ from fdacore.visits.law import EStep, Law, kronecker_square, leading_grams
 FREEDOMS = (4.0, 7.0, 15.0, 40.0, 1000.0)
 # The functions follow a curve to about 1% of the spread, so no smaller error may decide a fit.
 _LEAST_NOISE = 1e-4
-# BIC splits small studies by chance, so they pay as much for a parameter as this many patients.
+# BIC splits small studies by chance, so its penalty counts at least this many patients.
 _SMALL_STUDY = 100
 # EM ends when a round lowers the BIC by less than this for each patient.
 _TOLERANCE = 4e-4
@@ -77,8 +77,8 @@ class MixtureFit:
 
     @cached_property
     def bic(self) -> float:
-        price = self.n_parameters * np.log(max(len(self.log_likelihoods), _SMALL_STUDY))
-        return float(price - 2 * self.log_likelihoods.sum())
+        penalty = self.n_parameters * np.log(max(len(self.log_likelihoods), _SMALL_STUDY))
+        return float(penalty - 2 * self.log_likelihoods.sum())
 
 
 def maximise(

@@ -195,7 +195,15 @@ class Search:
         return self.finished(self.refined(fit))
 
     def _one_channel(self, effects: int, own: int) -> MixtureFit:
-        mean, none, effect_sizes, factors = np.minimum(self.ranks, [[4], [0], [effects], [own]])
+        none = np.zeros(1, int)
+        structure = Structure(
+            mean=self.ranks.clip(max=4),
+            deviations=none,
+            effects=self.ranks.clip(max=effects),
+            own=self.ranks.clip(max=own),
+            skewed=none,
+            shared_effects=none,
+        )
         zero, certain = np.zeros((1, own, 1)), np.ones(1)
         start = Law(
             mean=zero,
@@ -210,10 +218,7 @@ class Search:
             node_weights=certain,
             freedom=FREEDOMS[2],
         )
-        fit = maximise(
-            self.grams, Structure(mean, none, effect_sizes, factors, none, none), start, _LONG
-        )
-        return self.refined(fit, np.ones(1, bool))
+        return self.refined(maximise(self.grams, structure, start, _LONG), np.ones(1, bool))
 
     def _plain(self, sizes: Structure) -> Structure:
         """A random intercept and slope at most, which leaves all other shapes to the classes."""
@@ -257,7 +262,7 @@ class Search:
         generous = np.maximum(self.one.structure.effects, _PLAIN_DEVIATIONS).clip(max=self.ranks)
         deviations = np.where(sizes.parting, sizes.deviations, generous)
         parting = parting_channels(self.scores, classes, self.one.structure.effects)
-        # Factors that a channel has lost could only come back as classes.
+        # A channel without deviations gets back all its factors, or it would need classes for them.
         return replace(
             sizes,
             deviations=np.where(parting, deviations, 0),
