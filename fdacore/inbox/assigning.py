@@ -102,7 +102,8 @@ def _store_rows(record: Record, model: Model, version: int, contents: Sequence[i
         trained = record.one("SELECT trained FROM contents WHERE id = ?", content)
         return _open_batch(record, version, training=trained == version)
 
-    arrival = "SELECT batch FROM history WHERE curve = ? AND id = ? AND batch NOTNULL"
+    arrivals = """SELECT curve, id, min(batch) FROM history
+        WHERE curve IN ({rows}) AND batch NOTNULL GROUP BY 1, 2"""
     for members, computed in apply_to(model, kept_pieces(record, _due(record, contents))):
         ids = np.array([one.id for one in members], object)
         table = assignments_with_columns(computed.assign(id=("curve", ids)), model)
@@ -113,17 +114,20 @@ def _store_rows(record: Record, model: Model, version: int, contents: Sequence[i
         )
         first = record.one("SELECT coalesce(max(number), 0) + 1 FROM history")
         history, places = [], []
-        arrived: dict[tuple[int, str], int] = {}
+        new = {(one.curve,) for one in members if not one.batch}
+        arrived = {
+            (curve, name): batch for curve, name, batch in record.run_rows(arrivals, sorted(new))
+        }
         for number, (one, row) in enumerate(zip(members, rows, strict=True), first):
             # A curve that another file has brought is no news.
             key = one.curve, one.id
-            known = one.batch or arrived.get(key) or record.one(arrival, *key)
+            known = one.batch or arrived.get(key)
             if not (batch := known):
                 batch = arrived[key] = batch_of(one.content)
             origin = assigned(one.content), one.curve, None if known else batch
             history.append((number, *origin, one.due, one.history, *row))
             places.append((number, batch, one.content, one.position))
-        record.connection.executemany(f"INSERT INTO history VALUES (?{', ?' * 12})", history)
+        record.run_rows("INSERT INTO history {rows}", history)
         record.connection.executemany(
             """UPDATE members SET history = ?, batch = ?, due = NULL
             WHERE content = ? AND position = ?""",
@@ -148,7 +152,7 @@ def _due(record: Record, contents: Sequence[int]) -> Iterator[Member]:
         ORDER BY position LIMIT ?"""
     for content in contents:
         start = 0
-        while page := [Member(*row) for row in record.run(query, content, start, CHUNK_CURVES)]:
+        while page := list(map(Member._make, record.run(query, content, start, CHUNK_CURVES))):
             yield from page
             start = page[-1].position + 1
 

@@ -17,7 +17,8 @@ def untested_batches(record: Record) -> list[int]:
     return [
         batch
         for batch in record.column("SELECT id FROM batches WHERE drift ISNULL AND NOT training")
-        if record.one(f"SELECT count(*) FROM ({_USABLE})", batch) >= LEAST_CURVES
+        if record.one(f"SELECT count(*) FROM ({_USABLE} LIMIT {LEAST_CURVES})", batch)
+        >= LEAST_CURVES
     ]
 
 
@@ -38,9 +39,10 @@ def check_batch(record: Record, batch: int) -> None:
     from fdacore.inbox.kept import kept_pieces
 
     model = load_version(record, record.one("SELECT version FROM batches WHERE id = ?", batch))
-    count = record.one(f"SELECT count(*) FROM ({_USABLE})", batch)
-    drawn = set(np.random.default_rng(0).permutation(count)[:MOST_CURVES].tolist())
-    sample = [Member(*row) for n, row in enumerate(record.run(_USABLE, batch)) if n in drawn]
+    places = record.run(f"SELECT content, position FROM ({_USABLE})", batch).fetchall()
+    drawn = np.sort(np.random.default_rng(0).permutation(len(places))[:MOST_CURVES])
+    query = "SELECT * FROM members WHERE content = ? AND position = ?"
+    sample = [Member(*record.run(query, *places[row]).fetchone()) for row in drawn]
     parts = [part for _, part in apply_to(model, kept_pieces(record, sample))]
     drift = "; ".join(find_drift(model, xr.concat(parts, "curve")))
     with record.transaction():

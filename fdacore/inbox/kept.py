@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from fdacore.storage.disk import printable
 
 _LOSSES = ("cell", "value", "line end")
 """What a curve lacks if it is left out. Whole rows and sheets are titles, totals and the like."""
+_READ_TOGETHER = 250
 _to_json = json.JSONEncoder(default=str).encode
 
 
@@ -98,24 +100,26 @@ def keep(
     forgotten = set(record.run("SELECT digest, id FROM forgotten WHERE path = ?", name))
     periods = {one.id: one for one in members_of(record, before)} if reading.cut else {}
     add = """INSERT INTO members (content, position, curve, id, columns)
-        SELECT ?, ?, number, ?, ? FROM curves WHERE digest = ?"""
+        SELECT column1, column2, number, column3, column4
+        FROM ({rows}) CROSS JOIN curves ON digest = column5"""
     start = n_forgotten = 0
     with filling(record, content, before):
         for chunk in chunks:
             _restore_starts(record, chunk, periods)
+            readings = _readings(chunk)
             digests = {
                 row: digest
-                for row, digest in enumerate(_digests(chunk))
+                for row, digest in enumerate(_digests(chunk, readings))
                 if (digest, chunk.ids[row]) not in forgotten and (digest, None) not in forgotten
             }
             n_forgotten += len(chunk.ids) - len(digests)
-            _add_curves(record, chunk, digests)
-            cells = ({name: own[row] for name, own in chunk.columns.items()} for row in digests)
+            _add_curves(record, chunk, readings, digests)
+            cells = _rows_as_json(chunk)
             members = (
-                (content, start + row, chunk.ids[row], _to_json(own), digest)
-                for (row, digest), own in zip(digests.items(), cells, strict=True)
+                (content, start + row, chunk.ids[row], cells[row], digest)
+                for row, digest in digests.items()
             )
-            record.connection.executemany(add, members)
+            record.run_rows(add, members)
             if not start:
                 names = json.dumps(list(chunk.columns))
                 record.run("UPDATE contents SET column_names = ? WHERE id = ?", names, content)
@@ -147,9 +151,7 @@ def read_grid(record: Record, number: int) -> CurveGrid:
 
 def kept_pieces(record: Record, members: Iterable[Member]) -> Iterator[KeptPiece]:
     """These members' readings, in order."""
-    query = "SELECT grid, observed, readings FROM curves WHERE number = ?"
-    stored = ((one, *record.run(query, one.curve).fetchone()) for one in members)
-    for number, alike in groupby(stored, lambda row: row[1]):
+    for number, alike in groupby(_stored(record, iter(members)), itemgetter(1)):
         grid = read_grid(record, number)
         shape = (len(grid.names["channels"]), len(grid.axis))
         while rows := list(islice(alike, chunk_size(shape[0] * shape[1]))):
@@ -159,6 +161,14 @@ def kept_pieces(record: Record, members: Iterable[Member]) -> Iterator[KeptPiece
             cells = np.unpackbits(bits, axis=1, count=values[0].size).reshape(values.shape)
             values[cells.view(bool)] = np.frombuffer(b"".join(readings), "<f8")
             yield KeptPiece(grid, values, list(own))
+
+
+def _stored(record: Record, members: Iterator[Member]) -> Iterator[tuple[Any, ...]]:
+    """Each member with its grid's number, its observed cells and their readings."""
+    query = "SELECT number, grid, observed, readings FROM curves WHERE number IN ({rows})"
+    while batch := list(islice(members, _READ_TOGETHER)):
+        found = {row[0]: row for row in record.run_rows(query, [(one.curve,) for one in batch])}
+        yield from ((one, *found[one.curve][1:]) for one in batch)
 
 
 def bundles(pieces: Iterable[KeptPiece]) -> Iterator[list[KeptPiece]]:
@@ -199,9 +209,19 @@ def _chunk(curves: xr.Dataset) -> Chunk:
     return Chunk(
         CurveGrid(json.dumps(kind), axis.to_numpy().astype("<f8")),
         signal["signal"].to_numpy().astype("<f8"),
-        [printable(str(name)) for name in curves["curve"].to_numpy()],
+        [
+            name if name.isascii() else printable(name)
+            for name in curves["curve"].to_numpy().tolist()
+        ],
         columns,
     )
+
+
+def _rows_as_json(chunk: Chunk) -> list[str]:
+    """Each curve's columns, which many curves may share."""
+    rows = list(zip(*chunk.columns.values(), strict=True)) or [()] * len(chunk.ids)
+    encoded = {row: _to_json(dict(zip(chunk.columns, row, strict=True))) for row in set(rows)}
+    return [encoded[row] for row in rows]
 
 
 def _restore_starts(record: Record, chunk: Chunk, periods: dict[str, Member]) -> None:
@@ -217,20 +237,27 @@ def _restore_starts(record: Record, chunk: Chunk, periods: dict[str, Member]) ->
                 chunk.values[row] = whole
 
 
-def _digests(chunk: Chunk) -> Iterator[bytes]:
+def _readings(chunk: Chunk) -> list[bytes]:
+    """Each curve's values, without its empty cells."""
+    observed = ~np.isnan(chunk.values)
+    whole, ends = chunk.values[observed].tobytes(), 8 * observed.sum(axis=(1, 2)).cumsum()
+    return [whole[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+
+def _digests(chunk: Chunk, readings: list[bytes]) -> Iterator[bytes]:
     """Equal for the same readings at the same places, whatever other points the axis has."""
     names = chunk.grid.names
     units = [names["axis_attrs"].get("units", ""), *chunk.grid.measures]
     kind = hashlib.sha256(json.dumps([names["axis"], names["channels"], units]).encode())
     observed = ~np.isnan(chunk.values)
     is_new_pattern = np.r_[True, (observed[1:] != observed[:-1]).any(axis=(1, 2))]
-    for curve, seen, is_new in zip(chunk.values, observed, is_new_pattern.tolist(), strict=True):
+    for row, is_new in enumerate(is_new_pattern.tolist()):
         if is_new:
-            places = kind.copy()
+            seen, places = observed[row], kind.copy()
             places.update(seen.sum(axis=1, dtype="<i8").tobytes())
             places.update(chunk.grid.axis[np.nonzero(seen)[1]].tobytes())
         digest = places.copy()
-        digest.update(curve[seen].tobytes())
+        digest.update(readings[row])
         yield digest.digest()[:16]
 
 
@@ -242,15 +269,14 @@ def _grid_number(record: Record, grid: CurveGrid) -> int:
     return int(known or record.add(add, digest, grid.kind, axis))
 
 
-def _add_curves(record: Record, chunk: Chunk, digests: dict[int, bytes]) -> None:
+def _add_curves(
+    record: Record, chunk: Chunk, readings: list[bytes], digests: dict[int, bytes]
+) -> None:
     """Those of these rows that the record lacks."""
     observed, grid = ~np.isnan(chunk.values), _grid_number(record, chunk.grid)
     bits = np.packbits(observed.reshape(len(observed), -1), axis=1)
-    record.connection.executemany(
-        "INSERT OR IGNORE INTO curves VALUES (NULL, ?, ?, ?, ?)",
-        (
-            (digest, grid, bits[row].tobytes(), chunk.values[row][observed[row]].tobytes())
-            for row, digest in digests.items()
-        ),
+    record.run_rows(
+        "INSERT OR IGNORE INTO curves (digest, grid, observed, readings) {rows}",
+        ((digest, grid, bits[row].tobytes(), readings[row]) for row, digest in digests.items()),
     )
     drop_unused_grid(record, grid)

@@ -27,6 +27,7 @@ def open_record(out: Path, inbox: Path | None = None, wait: bool = True) -> Iter
             record = Record(out, connection)
             record.run("PRAGMA cache_size = -100000")  # In kB: digests are looked up at random.
             if not record.one("SELECT count(*) FROM sqlite_master"):
+                record.run("PRAGMA page_size = 16384")  # The default holds few curves a page.
                 with record.transaction():
                     create_tables(record)
             stamp = {name: record.fact(name) for name in format_stamp("inbox")}

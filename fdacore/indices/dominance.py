@@ -9,7 +9,7 @@ import numpy as np
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.compute.simd import WORDS, aligned_zeros
 from fdacore.compute.threads import spans, thread_map
-from fdacore.indices.kernels import BLOCK, narrow_sets, split_by_block
+from fdacore.indices.kernels import BLOCK, add_sizes, narrow_sets, split_by_block
 
 
 class Dominance:
@@ -36,7 +36,9 @@ class Dominance:
     def count(self, below: Ints, not_above: Ints) -> tuple[Ints, Ints]:
         """From ranks (point, curve): how many are nowhere below each curve, and nowhere above."""
         over, under = np.zeros((2, below.shape[1]), np.int64)
-        least, most = below.sum(axis=0, dtype=np.int64), not_above.sum(axis=0, dtype=np.int64)
+        # Summing in the ranks' own type is several times faster.
+        kind = np.uint32 if self.n * len(below) < 2**32 else np.int64
+        least, most = below.sum(axis=0, dtype=kind), not_above.sum(axis=0, dtype=kind)
         for block, heights in enumerate(self.heights):
             # A curve that is higher everywhere is higher in total, which rules out half the blocks.
             self._add(over, block, below, least <= heights[-1], from_top=True)
@@ -52,6 +54,4 @@ class Dominance:
             table[0] = np.packbits(np.arange(BLOCK) < size, bitorder="little").view("<i8")
         places, members = self.places[block], self.members[block]
         alive = narrow_sets(sets, curves, ranks, self.points, places, members, table, self.n)
-        counts[curves[:alive]] += np.bitwise_count(sets[:alive].view(np.uint64)).sum(
-            axis=1, dtype=np.int64
-        )
+        add_sizes(counts, curves[:alive], sets)

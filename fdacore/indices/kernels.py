@@ -121,3 +121,11 @@ def narrow_sets(
         if not alive:
             break
     return alive
+
+
+@kernel()
+def add_sizes(counts: Ints, curves: Ints, sets: Ints) -> None:
+    """Add the number of members of each curve's set to its count."""
+    for slot in range(len(curves)):
+        for word in range(WORDS):
+            counts[curves[slot]] += count_bits(sets[slot, word])

@@ -57,6 +57,9 @@ class Domain(State, tag="domain"):
 
     def basis(self, size: int) -> Basis:
         """A basis of `size` functions; a Fourier basis rounds that up to an odd number."""
+        return self.remembered(size, lambda: self._basis(size))
+
+    def _basis(self, size: int) -> Basis:
         if self.period is not None:
             return Fourier(float(self.axis[0]), self.period, size // 2)
         if size < self.least_size:

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fdacore.compute.arrays import Floats, Ints, draw_order
+from fdacore.compute.sampling import SAMPLE_CURVES
 from fdacore.errors import InputError
 from fdacore.settings.entry import LEARNING_ROWS
 from fdacore.settings.smoothing import Smoothing
@@ -22,7 +23,6 @@ from fdacore.smoothing.faults import RowError
 from fdacore.smoothing.functions import Smoothed
 from fdacore.smoothing.smoother import PROBLEMS, Fit, fit_smoother, resolve
 
-_SAMPLE = 20_000
 # Complete curves all cover the same range, so no fit reads more of them than this.
 _COMPLETE_SAMPLE = 2000
 # Up to this many entries, one dense matrix smooths complete curves faster than the banded solver.
@@ -64,9 +64,10 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.axis_, self._columns = np.sort(axis), np.argsort(axis)
         values = self._ascending(values)
         rows = _sample_rows(values, settings)
+        sample = values[rows]
         with _naming_rows(rows):
-            self.settings_ = resolve(self.axis_, values[rows, None], settings)
-            self.smoother_ = fit_smoother(self.axis_, values[rows], self.settings_)
+            self.settings_ = resolve(self.axis_, sample[:, None], settings)
+            self.smoother_ = fit_smoother(self.axis_, sample, self.settings_)
         self._matrix = self._as_matrix()
         return values
 
@@ -175,7 +176,7 @@ def _naming_rows(rows: Ints) -> Iterator[None]:
 
 def _sample_rows(values: Floats, settings: Smoothing) -> Ints:
     if not _complete(values):
-        return draw_order(values)[:_SAMPLE]
+        return draw_order(values)[:SAMPLE_CURVES]
     if settings.n_basis != "auto" and settings == Smoothing(n_basis=settings.n_basis, penalty=0):
         return np.arange(1)  # Plain least squares learns nothing but the axis.
     return draw_order(values)[:_COMPLETE_SAMPLE]

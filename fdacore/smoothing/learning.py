@@ -48,7 +48,10 @@ def choose_smoothness(domain: Domain, channels: list[Floats], settings: Smoothin
 
     def subsamples(masks: list[Bools], curves: int, cells: int) -> list[Floats]:
         most = max(min(curves, cells // (len(domain.axis) * len(channels))), 24)
-        return [prefix(channel, mask, most) for channel, mask in zip(channels, masks, strict=True)]
+        return [
+            steady_subsample(channel, mask, most)
+            for channel, mask in zip(channels, masks, strict=True)
+        ]
 
     # Waves are not banded, so each curve with gaps costs far more to try.
     curves = 100 if domain.period is None else 30
@@ -78,7 +81,7 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
     if pooled and not detailed:
         _check_mixed(size)
         affordable = min(2**19 // size**2, _SPARSE_CELLS // len(domain.axis))
-        curves = prefix(sample, reach.usable, int(np.clip(affordable, 400, 4000)))
+        curves = steady_subsample(sample, reach.usable, int(np.clip(affordable, 400, 4000)))
         curves, usual_size = _levelled(curves)
         prior = learn_prior(domain, size, penalty, curves).at_any_size(usual_size)
         return PooledFitter(domain, domain.basis(size), penalty, prior)
@@ -89,7 +92,7 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
     if not whole.any():
         raise InputError("no curve covers enough of the range to be fitted alone; use --fit pooled")
     unbroken = whole & ~fitter.long_gaps(reach)
-    curves = prefix(sample, unbroken if 4 * unbroken.sum() >= whole.sum() else whole, 200)
+    curves = steady_subsample(sample, unbroken if 4 * unbroken.sum() >= whole.sum() else whole, 200)
     curves, usual_size = _levelled(curves)
     squares = LeastSquares(fitter.basis, domain.axis)
     coefficients, failures = squares.solve(curves, penalty)
@@ -101,7 +104,7 @@ def learn_fitter(domain: Domain, sample: Floats, settings: Smoothing) -> Fitter:
     return replace(fitter, prior=prior.at_any_size(usual_size))
 
 
-def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
+def steady_subsample(sample: Floats, wanted: Bools, most: int) -> Floats:
     """Up to `most` of the wanted curves, with none that is dead or would outweigh the rest."""
     if not wanted.any():
         raise InputError("no curve can be smoothed: each is empty, or holds an infinite value")
@@ -117,10 +120,11 @@ def prefix(sample: Floats, wanted: Bools, most: int) -> Floats:
 
 def _in_steady_order(sample: Floats, rows: Ints) -> Ints:
     """Dense curves in the order of a hash of their shapes, which no other curve or unit changes."""
-    points = sample[np.ix_(rows, thin(sample.shape[1], 32))]
+    points = sample[: rows[-1] + 1].take(thin(sample.shape[1], 32), axis=1)[rows]
     if np.isnan(points).mean() > 1 - _FULL_SHARE:
         return rows
-    rises = np.nan_to_num(np.diff(points, axis=1))
+    rises = np.diff(points, axis=1)
+    rises[np.isnan(rises)] = 0
     shapes = rises / np.maximum(abs(rises).max(axis=1, keepdims=True), np.finfo(float).tiny)
     hashes = (shapes @ np.random.default_rng(0).uniform(1, 100, shapes.shape[1]) + 0.5) % 1
     return rows[np.argsort(hashes.round(6), kind="stable")]

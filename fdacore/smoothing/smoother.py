@@ -17,7 +17,12 @@ from fdacore.smoothing.domain import Domain, find_domain
 from fdacore.smoothing.faults import RowError, in_channel
 from fdacore.smoothing.fitters import PROBLEMS, Fitter
 from fdacore.smoothing.functions import ROUNDING, Functions, Smoothed
-from fdacore.smoothing.learning import choose_smoothness, learn_fitter, needs_pooling, prefix
+from fdacore.smoothing.learning import (
+    choose_smoothness,
+    learn_fitter,
+    needs_pooling,
+    steady_subsample,
+)
 from fdacore.smoothing.separate import LeastSquares
 from fdacore.storage.state import State
 
@@ -229,10 +234,10 @@ def fit_smoother(axis: Floats, sample: Floats, resolved: Smoothing) -> Smoother:
         or resolved.transform == "area"
     ):
         most = int(np.clip(_REFERENCE_CELLS // len(domain.axis), 100, 2000))
-        curves = prefix(sample, domain.reach(domain.axis, sample).usable, most)
+        curves = steady_subsample(sample, domain.reach(domain.axis, sample).usable, most)
         fit = smoother.apply(domain.axis, curves)
         values = smoother.fill(domain.axis, curves, fit.coefficients[:, 0], fit.problem == 0)
-        values = prefix(values, fit.problem == 0, most)
+        values = steady_subsample(values, fit.problem == 0, most)
         smoother = replace(smoother, corrections=learn_corrections(domain, values, resolved))
     return replace(
         smoother,

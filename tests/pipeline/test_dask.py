@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -76,4 +77,30 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
     pd.testing.assert_frame_equal(*tables("assignments.csv", "new-"))
     pd.testing.assert_frame_equal(
         *(t.drop(columns="seconds") for t in tables("comparison.csv", "grid-"))
+    )
+
+
+@pytest.mark.long
+def test_both_workers_read_a_long_table(client, tmp_path, monkeypatch):
+    stamps = pd.date_range("2024-01-01", periods=24 * 30, freq="h")
+    table = pd.DataFrame({"time": stamps.repeat(40), "meter": [f"m{n}" for n in range(40)] * 720})
+    table["kWh"] = np.random.default_rng(0).random(len(table)).round(3)
+    table.to_parquet(file := tmp_path / "meters.parquet", index=False, row_group_size=1500)
+    settings = make_settings({"cut": "day", "view": "raw", "method": "kmeans", "k": 2})
+
+    def note_readers():
+        from fdacore.reading import limits
+        from fdacore.reading.combine import spilling
+
+        limits.SPILLED_ROWS, limits.PARTITION_VALUES, parse = 2000, 9000, spilling._parse
+        spilling._parse = lambda *given: (tmp_path / f"{os.getpid()}.read").touch() or parse(*given)
+
+    client.run(note_readers)
+    for place, address in (("cluster", client.scheduler.address), ("alone", None)):
+        monkeypatch.setenv("FDACORE_HOME", str(tmp_path / f"home-{place}"))
+        run_flow([file], tmp_path / place, settings, address)
+    assert len(list(tmp_path.glob("*.read"))) == 2
+    assert not list((tmp_path / "home-cluster" / "steps").glob(".*"))
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(tmp_path / place / "assignments.csv") for place in ("cluster", "alone"))
     )

@@ -60,7 +60,6 @@ def _child() -> "subprocess.Popen[bytes]":
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            pipesize=1 << 20,
             cwd=folder,
             env=os.environ | {"PYTHONPATH": search},
         )
