@@ -47,7 +47,9 @@ def thin_lines(
         paths = [np.column_stack([x[own], row[own]]) for row, own in zip(rows, seen, strict=True)]
         axes.scatter(x[np.nonzero(seen)[1]], rows[seen], 12 * width, ink, alpha=alpha, lw=0)
     else:
-        x, rows = envelope(x[seen.any(axis=0)], rows[:, seen.any(axis=0)], _LINE_POINTS)
+        scale, used = axes.xaxis.get_transform(), seen.any(axis=0)
+        x, rows = envelope(scale.transform(x[used]), rows[:, used], _LINE_POINTS)
+        x = scale.inverted().transform(x)
         paths = [np.column_stack([x, row]) for row in rows]
     axes.add_collection(LineCollection(paths, colors=ink, linewidths=width, alpha=alpha))
 

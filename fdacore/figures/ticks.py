@@ -45,18 +45,27 @@ def abscissa_ticks(abscissa: Abscissa, low: float, high: float) -> tuple[Floats,
     if abscissa.calendar:
         places = low + (high - low) * np.array([0.2, 0.8])
         return places, [abscissa.words(place) for place in places]
+    if abscissa.log_offset is not None:
+        places, labels = _log_ticks(low or abscissa.log_offset, high)
+        return (places, labels) if low else (np.append(0, places), ["0", *labels])
     finder = MaxNLocator(6, steps=[1, 2, 3, 6, 10]) if abscissa.is_clock else round_places(6)
     places = np.asarray(finder.tick_values(low, high))
-    if abscissa.log_offset is not None:
-        first = low or abscissa.log_offset
-        steps = (1, 3) if high < 300 * first else (1,)
-        places = np.append(0, LogLocator(subs=steps, numticks=7).tick_values(first, high))
-        places = places[(places == 0) | (places >= first)]
     places = places[(low <= places) & (places <= high)]
     if abscissa.is_clock:
         return places, [abscissa.words(place) for place in places]
     # Without separators, since the places may be years or wavelengths.
     return places, [number(place, 9).replace(",", "") for place in places]
+
+
+def _log_ticks(low: float, high: float) -> tuple[Floats, list[str]]:
+    is_short = high < 300 * low
+    places = np.asarray(
+        LogLocator(subs=(1, 3) if is_short else (1,), numticks=7).tick_values(low, high)
+    )
+    places = places[(low <= places) & (places <= high)]
+    if is_short or 0.001 <= low < high < 100_000:
+        return places, [number(place, 9).replace(",", "") for place in places]
+    return places, [power_of_ten(round(np.log10(place)))[1:] for place in places]
 
 
 def draw_abscissa(axes: Axes, abscissa: Abscissa, x: Floats) -> None:

@@ -233,6 +233,10 @@ def _with_standard_dims(signal: xr.DataArray) -> xr.DataArray:
     unnamed = [dim for dim in signal.dims if dim not in roles]
     unfilled = [role for role in roles if role not in signal.dims]
     signal = signal.drop_vars(unfilled, errors="ignore")
+    if axis in unfilled and (own := unnamed[-1]) in signal.coords:  # Figures keep its name.
+        signal = signal.assign_coords(
+            {own: signal[own].assign_attrs({"long_name": own} | signal[own].attrs)}
+        )
     signal = signal.rename(dict(zip(unnamed, unfilled, strict=True))).transpose(*roles)
     if axis not in signal.coords:
         signal = signal.assign_coords({axis: np.arange(1.0, signal.sizes[axis] + 1)})

@@ -382,3 +382,14 @@ def test_clusters_of_large_and_small_loads_are_called_so(size, shift, floor, opt
     loads = (floor + np.exp(-(((hours - 12 - shift * second) / 3) ** 2))) * size**second
     loads = loads + np.random.default_rng(0).normal(0, 0.02, loads.shape)
     assert ("differ mainly in size" in meaning(fit(loads, **options).metrics_)) == is_said
+
+
+def test_a_frequency_sweep_keeps_its_name_and_its_low_end():
+    x = np.geomspace(1, 1e6, 900)
+    values = np.sin(3 * np.log(x)) + np.random.default_rng(0).normal(0, 0.1, (12, 1))
+    sweep = xr.DataArray(values, {"f": ("f", x, {"units": "Hz"})}, ("curve", "f"))
+    axes = fdacore.figures.clusters(fit(sweep)).axes[0]
+    assert axes.get_xlabel() == "f (Hz), log scale"
+    assert axes.get_xticklabels()[-1].get_text() == "10⁶"
+    drawn = axes.collections[0].get_segments()[0][:, 0]
+    assert np.mean(drawn < 1000) == pytest.approx(0.5, abs=0.02)
