@@ -117,3 +117,16 @@ def test_replicates_in_files_of_their_own_are_joined_and_averaged(marks, write):
     assert_array_equal(means["signal"][:, 0], [0.5, 2.5])
     assert_array_equal(means["fat"], [7, 8])
     assert "--average specimen" in read(folder, average="id").attrs["summary"]
+
+
+@pytest.mark.parametrize(
+    ("curve", "row"), [("{:03}", "{}"), ("{}", "{}"), ("S{}", "s{}.CSV"), ("S{}.spa", "S{}")]
+)
+def test_ids_match_as_a_lab_writes_them_and_a_row_counter_is_no_key(curve, row, write):
+    ids, measured = [curve.format(n) for n in range(1, 121)], [117, 5, 40, 300]
+    table = pd.DataFrame(np.arange(120)[:, None] + np.zeros(6), pd.Index(ids, name="id"))
+    lab = pd.DataFrame({"No": [1, 2, 3, 4], "tube": map(row.format, measured), "fat": measured})
+    path = write(table.set_axis(range(400, 460, 10), axis=1).to_csv())
+    curves = read(path, join=write(lab.to_csv(index=False), "lab.csv"), target="fat")
+    expected = [n if n in measured else np.nan for n in range(1, 121)]
+    assert_array_equal(curves["fat"], expected)

@@ -1,5 +1,6 @@
 """A separate table of labels or lab values, joined to the curves by their ids or a column."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -20,6 +21,10 @@ from fdacore.settings.reading import Reading
 
 _ABSENT, _REPEATED = -1, -2
 _COLUMN = "column "
+# A spreadsheet drops the zeros of 007, and a lab's table may name a sample by its file.
+_NO_PART_OF_ID = re.compile(
+    r"^0+(?=[0-9]+$)|\.(csv|tsv|txt|dat|asc|prn|dpt|j?dx|sp[ac]?|asd|xlsx?|nc)$"
+)
 
 
 class Lookup:
@@ -96,7 +101,7 @@ class Lookup:
         for ways in (["id"], [*(_COLUMN + name for name in columns), "specimen"]):
             own = {way: set(_folded(named_by(block, way))) - {""} for way in ways}
             shared = {
-                (way, key): len(own[way].intersection(keys))
+                (way, key): len(own[way].intersection(keys)) * _weight(key, keys)
                 for way in ways
                 for key, keys in self._keys.items()
                 # A lot or a tariff that many rows share is no key, whatever it matches.
@@ -118,6 +123,12 @@ class Lookup:
             return cells.facts(own)
         parsing = decimal, self._reading.missing, self._log
         return cells.number_matrix(pa.table({name: own}), [0], *parsing)[0][:, 0]
+
+
+def _weight(title: str, keys: list[str]) -> float:
+    """A column that counts the rows matches numbered curves by chance."""
+    counts_rows = all(key == str(row) for row, key in enumerate(keys, 1))
+    return 0.25 if counts_rows and title not in names.ID else 1
 
 
 def _open(path: Path, reading: Reading, log: Log) -> Table:
@@ -142,4 +153,4 @@ def named_by(block: Block, way: str) -> Array:
 
 
 def _folded(ids: Iterable[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", name).casefold() for name in ids]
+    return [_NO_PART_OF_ID.sub("", unicodedata.normalize("NFC", name).casefold()) for name in ids]
