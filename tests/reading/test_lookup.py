@@ -130,3 +130,11 @@ def test_ids_match_as_a_lab_writes_them_and_a_row_counter_is_no_key(curve, row, 
     curves = read(path, join=write(lab.to_csv(index=False), "lab.csv"), target="fat")
     expected = [n if n in measured else np.nan for n in range(1, 121)]
     assert_array_equal(curves["fat"], expected)
+
+
+def test_numbered_patients_are_not_joined_by_their_ages(write):
+    ages = np.random.default_rng(0).integers(1, 100, 100)
+    table = pd.DataFrame(ages[:, None] + np.zeros(6), pd.RangeIndex(1, 101, name="id"))
+    lab = pd.DataFrame({"age": ages, "No": table.index})
+    path = write(table.set_axis(range(400, 460, 10), axis=1).to_csv())
+    assert_array_equal(read(path, join=write(lab.to_csv(index=False), "lab.csv"))["age"], ages)

@@ -126,9 +126,10 @@ class Lookup:
 
 
 def _weight(title: str, keys: list[str]) -> float:
-    """A column that counts the rows matches numbered curves by chance."""
+    """Counters, and values that repeat such as ages, match numbered curves by chance."""
     counts_rows = all(key == str(row) for row, key in enumerate(keys, 1))
-    return 0.25 if counts_rows and title not in names.ID else 1
+    repeats = len(filled := list(filter(None, keys))) > len(set(filled))
+    return 0.5 if (counts_rows or repeats) and title not in names.ID else 1
 
 
 def _open(path: Path, reading: Reading, log: Log) -> Table:
