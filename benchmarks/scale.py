@@ -1,6 +1,8 @@
 """Whole runs of the command line, from Tecator to millions of curves: time, memory and accuracy.
 
-python -m benchmarks.scale [--inputs FOLDER] [CASE ...]; with no case, all but `10m`. Linux only.
+python -m benchmarks.scale [--inputs FOLDER] [CASE ...]
+
+With no case, all but the two longest. Linux only.
 """
 
 import argparse
@@ -29,6 +31,7 @@ from fdacore.storage.curve_file import CurveFileWriter
 
 FDACORE = str(Path(sys.executable).with_name("fdacore"))
 EMPTY_FLOW = [sys.executable, "-c", "from prefect import flow; flow(lambda: None, name='empty')()"]
+LONG_CASES = ("10m", "meters-500m")
 COSTLIEST = ("--view", "interval-quantiles", "--method", "graph", "--k", "5")
 LOAD_AND_KMEANS = """
 import sys, time, xarray, sklearn.cluster
@@ -83,8 +86,8 @@ def write_folder(n_curves: int, n_points: int, folder: Path) -> Path:
     return folder / "spectra"
 
 
-def write_meters(name: str, folder: Path) -> Path:
-    meter_table.write(folder / name, 70_000_000 // meter_table.N_TIMES)
+def write_meters(name: str, million_rows: int, folder: Path) -> Path:
+    meter_table.write(folder / name, million_rows * 10**6 // meter_table.N_TIMES)
     return folder / name
 
 
@@ -98,7 +101,8 @@ INPUTS: dict[str, Callable[[Path], Path]] = {
     "10m": partial(write_table, "nc", 10_000_000, 96),
     "wide": partial(write_table, "csv", 500, 20_000),
     "folder": partial(write_folder, 10_000, 200),
-    "meters": partial(write_meters, "by-meter.parquet"),
+    **{f"meters-{name}": partial(write_meters, name, 70) for name in meter_table.CASES},
+    "meters-500m": partial(write_meters, "by-time.parquet", 500),
 }
 
 
@@ -143,7 +147,7 @@ class Bench:
             return Cost(seconds, cpu_seconds, usage.ru_maxrss / 1e6, output.read())
 
     def run(self, name: str, *options: str) -> Cost:
-        known = ("--cut", "day") if name == "meters" else ("--label", "label")
+        known = ("--cut", "day") if name.startswith("meters") else ("--label", "label")
         cost = self.measure(FDACORE, "run", self.input(name), *known, "--out", "out", *options)
         found = json.loads((self.folder / "out" / "metrics.json").read_text())
         steps = ", ".join(f"{step} {own['seconds']:.1f}" for step, own in found["steps"].items())
@@ -202,7 +206,7 @@ def commands(bench: Bench) -> None:
 
 
 def dask(bench: Bench) -> None:
-    """The launcher's share of the CPU time, with two workers, for a plain and a costly view."""
+    """The launcher's share of the CPU time, with two workers, on three jobs."""
     from distributed import Client, LocalCluster
 
     place: dict[str, Any] = {"host": "127.0.0.1", "dashboard_address": None}
@@ -210,11 +214,12 @@ def dask(bench: Bench) -> None:
         LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster,  # type: ignore[no-untyped-call]
         Client(cluster) as client,  # type: ignore[no-untyped-call]
     ):
-        for options in ((), COSTLIEST):
-            before = sum(client.run(time.process_time).values())
-            own = bench.run("1m", "--dask", cluster.scheduler_address, *options).cpu_seconds
-            others = sum(client.run(time.process_time).values()) - before
-            print(f"Workers: {others:.1f} s of CPU; the launcher has {own / (own + others):.0%}")
+        for name, *options in (("1m",), ("1m", *COSTLIEST), ("meters-by-meter.parquet",)):
+            before = client.run(time.process_time)
+            own = bench.run(name, "--dask", cluster.scheduler_address, *options).cpu_seconds
+            others = [now - before[one] for one, now in client.run(time.process_time).items()]
+            share = own / (own + sum(others))
+            print(f"Workers: {np.round(others, 1)} s of CPU; the launcher has {share:.0%}")
 
 
 CASES: dict[str, Callable[[Bench], object]] = {
@@ -234,7 +239,7 @@ def main() -> None:
         with temporary_server(lambda: None) as running:
             server = {"PREFECT_API_URL": running.api_url, "PREFECT_API_AUTH_STRING": running.auth}
             bench = Bench(folder, (asked.inputs or folder / "inputs").absolute(), server)
-            for case in asked.cases or [case for case in CASES if case not in ("1m", "10m")]:
+            for case in asked.cases or [case for case in CASES if case not in ("1m", *LONG_CASES)]:
                 CASES[case](bench)
 
 

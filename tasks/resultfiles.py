@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 import pyarrow
+import pyarrow.parquet
 import xarray as xr
 
-from fdacore.results.assigned import assigned_table, known_values, targets_of
+from fdacore.results.assigned import assigned_table, joined_tables, known_values, targets_of
 from fdacore.results.assignments import assignments_with_columns
 from fdacore.results.dataset import per_curve, per_model
 from fdacore.results.findings import Findings
@@ -71,7 +72,7 @@ def write_results(
             if scan and scanned:
                 scan.add(scanned)
     files = {"result.nc": result.file, "assignments.csv": listing.file}
-    return files, pd.concat(tables, ignore_index=True)
+    return files, joined_tables(tables)
 
 
 def store_table(table: pd.DataFrame) -> StoredFile:
@@ -94,7 +95,9 @@ def load_findings(
     model: Model, metrics: dict[str, Any], kept: StoredFile, assigned: StoredFile
 ) -> Findings:
     curves, centres = read_group(kept.path), read_group(kept.path, "centres")
-    table = pd.read_parquet(assigned.path, use_threads=False)
+    stored = pyarrow.parquet.read_table(assigned.path, use_threads=False)
+    table = stored.to_pandas(split_blocks=True, self_destruct=True)
+    del stored
     pyarrow.default_memory_pool().release_unused()  # Or it would keep a second copy's worth.
     return Findings(model, metrics, curves, int(curves.attrs["n_sampled"]), centres, table)
 

@@ -54,7 +54,7 @@ def calendar(model: FittedModel) -> Sheet:
     if len(names) > 1:
         is_shown = found.assigned["series"].isin(names[:SHOWN_SERIES])
         shown = found.assigned[is_shown & found.assigned["date"].notna()]
-        series, shown_names = pd.factorize(shown["series"])
+        series, shown_names = pd.factorize(shown["series"].astype(str))
         count, clusters = len(shown_names), shown["cluster"].to_numpy()
         named = count <= _NAMED_SERIES
         height = 0.9 if named else 1

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import xarray as xr
+from pandas.api.types import union_categoricals
 
 from fdacore.compute.threads import spans
 from fdacore.errors import InputError
@@ -30,11 +31,25 @@ def assigned_table(
         table["posterior"] = result["posterior"].to_numpy().max(axis=1)
     names = stored_names(result)
     if "date" in names:
-        days = pd.Series(result[names["date"]].to_numpy(), dtype=_TEXT).str[:10]
-        table["date"] = pd.to_datetime(days, format="ISO8601", errors="coerce")
+        codes, distinct = pd.factorize(result[names["date"]].to_numpy(), use_na_sentinel=False)
+        days = pd.Series(distinct, dtype=_TEXT).str[:10]
+        table["date"] = pd.to_datetime(days, format="ISO8601", errors="coerce").array[codes]
         if "series" in names:
-            table["series"] = pd.Series(result[names["series"]].to_numpy(), dtype=_TEXT).fillna("")
+            series = pd.Series(result[names["series"]].to_numpy(), dtype=_TEXT).fillna("")
+            table["series"] = series.astype("category")
     return pd.DataFrame(table | known_values(result, label, targets))
+
+
+def joined_tables(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Those of consecutive chunks. They are emptied, so that only one column is held twice."""
+    columns: dict[str, Any] = {}
+    for name in tables[0].columns.tolist():
+        parts = [table.pop(name) for table in tables]
+        is_coded = isinstance(parts[0].dtype, pd.CategoricalDtype)
+        columns[name] = (
+            union_categoricals(parts) if is_coded else pd.concat(parts, ignore_index=True)
+        )
+    return pd.DataFrame(columns, copy=False)
 
 
 def known_values(
