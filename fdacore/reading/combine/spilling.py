@@ -1,7 +1,8 @@
 """A long table that is too large to hold, written to temporary files and read by series.
 
-The rows are written in runs, each sorted by series. Arrow's dataset reader then gives a range of
-series at a time, and skips the row groups that hold none of them.
+Arrow sorts the rows by series, a few million at a time, and writes each such run as Parquet. A
+range of series is then read from the row groups that hold it. Arrow's dataset reader would find
+those itself, but takes six times as long.
 """
 
 import weakref
@@ -16,7 +17,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from fdacore.compute.arrays import Ints
@@ -45,7 +45,7 @@ _SMALL_GROUP, _LARGE_GROUP = 1 << 15, 1 << 18
 _ENCODING: dict[str, Any] = {
     "use_dictionary": False,
     "compression": "none",
-    "write_statistics": ["series"],
+    "write_statistics": False,
     "column_encoding": dict.fromkeys(("series", "moment"), "DELTA_BINARY_PACKED"),
 }
 
@@ -75,8 +75,29 @@ class _Parsed(NamedTuple):
     log: Log
 
 
-class _Run(NamedTuple):
+class _RunFile(NamedTuple):
     path: Path
+    firsts: Ints
+    lasts: Ints
+    """The first and the last series of each row group."""
+
+    def rows(self, start: int, stop: int) -> list[pa.Table]:
+        """Those of a range of series, if it has any."""
+        if not (groups := np.flatnonzero((self.firsts < stop) & (start <= self.lasts)).tolist()):
+            return []
+        with pq.ParquetFile(self.path) as file:
+            rows = file.read_row_groups(groups, use_threads=False)
+        wanted = slice(
+            *np.searchsorted(rows["series"].to_numpy(), np.array([start, stop], np.int32))
+        )
+        # A slice holds on to all that was read, of which little is wanted if the groups are few.
+        return [
+            rows.take(np.arange(wanted.start, wanted.stop)) if len(groups) < 3 else rows[wanted]
+        ]
+
+
+class _Run(NamedTuple):
+    file: _RunFile
     series: Ints
     sizes: Ints
     """The number of rows of each of its series."""
@@ -94,14 +115,12 @@ class SpilledTable:
         self._frame, self._folder = frame, cluster.folder if cluster else folder
         self._texts = {p: _Codes() for p in frame.textual if p not in frame.of(*TIME_ROLES)}
         self._series, self._sizes = _Codes(), np.zeros(0, dtype=np.int64)
-        self._files: list[tuple[int, int, ds.Fragment]] = []
-        """Each run's first and last series, and its file."""
+        self._files: list[_RunFile] = []
         self.stamps: str | None = frame.spec.stamps
         is_used, edges = np.zeros(_DAY_SECONDS, dtype=bool), list[int]()
         for run in self._all_runs(cluster):
-            weakref.finalize(self, run.path.unlink, missing_ok=True)
-            (file,) = ds.dataset(run.path, format="parquet").get_fragments()
-            self._files.append((run.series[0], run.series[-1], file))
+            weakref.finalize(self, run.file.path.unlink, missing_ok=True)
+            self._files.append(run.file)
             self._sizes = np.pad(self._sizes, (0, max(0, run.series[-1] + 1 - len(self._sizes))))
             self._sizes[run.series] += run.sizes
             is_used[run.seconds], self.stamps = True, self.stamps or run.stamps
@@ -109,6 +128,7 @@ class SpilledTable:
             log.add(run.log)
         if not edges:
             raise InputError("it has a header, but no values below it.")
+        pa.default_memory_pool().release_unused()
         self.span = np.array([min(edges), max(edges)], "M8[us]")
         self.times_of_day = np.flatnonzero(is_used).astype("m8[s]").astype("m8[us]")
         self._known = {p: np.array(list(own.known), object) for p, own in self._texts.items()}
@@ -120,13 +140,8 @@ class SpilledTable:
 
     def read(self, start: int, stop: int) -> tuple[Columns, Array]:
         """The columns and the moments of a range of series."""
-        frame, wanted = self._frame, (ds.field("series") >= start) & (ds.field("series") < stop)
-        rows = pa.concat_tables(
-            file.to_table(use_threads=False, filter=wanted)
-            for first, last, file in self._files
-            if first < stop and start <= last
-        )
-        columns = {}
+        rows = pa.concat_tables(own for file in self._files for own in file.rows(start, stop))
+        frame, columns = self._frame, {}
         for place in sorted({*frame.numeric, *self._known}):
             stored = rows["series" if [place] == frame.of("id") else str(place)]
             columns[place] = Column(frame.titles[place], stored.to_numpy(), self._known.get(place))
@@ -181,23 +196,26 @@ class SpilledTable:
             seconds -= seconds // _DAY_SECONDS * _DAY_SECONDS  # NumPy's % is several times slower.
             is_used[seconds] = True
             log.add(parsed.log)
+        stamps = next((parsed.stamps for _, parsed in batches if parsed.stamps), None)
         run = pa.concat_tables(tables)
+        del tables[:], batches[:]  # So that the sorted rows replace them.
         run = run.cast(pa.schema(field.with_nullable(False) for field in run.schema))
-        series, path = run["series"].to_numpy(), unfinished_in(self._folder)
-        if (series[1:] >= series[:-1]).all():
-            pq.write_table(run, path, _LARGE_GROUP, **_ENCODING)
-        else:
-            run = run.combine_chunks().sort_by("series")
+        series, path, size = run["series"].to_numpy(), unfinished_in(self._folder), _LARGE_GROUP
+        if (series[1:] < series[:-1]).any():
+            order, size = pc.sort_indices(pa.array(series)), _SMALL_GROUP
+            for place, field in enumerate(run.schema):
+                run = run.set_column(place, field, run[place].take(order))
             series = run["series"].to_numpy()
-            pq.write_table(run, path, _SMALL_GROUP, **_ENCODING)
+        pq.write_table(run, path, size, **_ENCODING)
+        lasts = np.append(series[size - 1 : -1 : size], series[-1])
         starts, span = run_starts(series), pc.min_max(run["moment"]).as_py()
         return _Run(
-            path,
+            _RunFile(path, series[::size].copy(), lasts),
             series[starts],
             np.diff(starts, append=len(series)),
             (span["min"], span["max"]),
             np.flatnonzero(is_used),
-            next((parsed.stamps for _, parsed in batches if parsed.stamps), None),
+            stamps,
             log,
         )
 
