@@ -26,6 +26,6 @@ def code_fingerprint() -> str:
     digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
     for folder in (Path(fdacore.__file__).parent, Path(__file__).parent):
         for file in sorted(folder.rglob("*")):
-            if file.suffix in (".py", ".html", ".css"):
+            if file.suffix in (".py", ".html", ".css", ".js"):
                 digest.update(file.read_bytes())
     return digest.hexdigest()
