@@ -17,6 +17,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from fdacore.compute.arrays import Floats, Ints
+
 CASES = ("by-meter.parquet", "by-time.parquet", "clocks-off.parquet", "by-meter.csv")
 N_TIMES = 48 * 365
 
@@ -25,6 +27,7 @@ def write(path: Path, n_meters: int) -> None:
     rng = np.random.default_rng(0)
     ids = pa.array([f"m{meter:06}" for meter in range(n_meters)])
     offsets = rng.integers(-899, 900, n_meters) * ("clocks-off" in path.name)
+    sizes, peaks = rng.lognormal(0, 0.4, n_meters), rng.choice([7.5, 13, 19], n_meters)
     schema = pa.schema({"meter": pa.string(), "time": pa.timestamp("s"), "kWh": pa.float64()})
     is_text = path.suffix == ".csv"
     with (pyarrow.csv.CSVWriter if is_text else pq.ParquetWriter)(path, schema) as writer:
@@ -33,8 +36,16 @@ def write(path: Path, n_meters: int) -> None:
             by_time = "by-time" in path.name
             meter, step = np.divmod(rows, n_meters)[::-1] if by_time else np.divmod(rows, N_TIMES)
             seconds = 1_704_067_200 + 1800 * step + offsets[meter]
-            columns = [ids.take(meter), seconds.astype("M8[s]"), rng.random(len(rows)).round(3)]
+            loads = sizes[meter] * _load(step, peaks[meter], rng)
+            columns = [ids.take(meter), seconds.astype("M8[s]"), loads.round(3)]
             writer.write_table(pa.table(columns, schema=schema))
+
+
+def _load(step: Ints, peak_hour: Floats, rng: np.random.Generator) -> Floats:
+    """A base load and one daily peak, with much noise and a spike now and then."""
+    usual = 0.15 + np.exp(-(((step % 48 / 2 - peak_hour) / 2) ** 2))
+    spikes = np.maximum(100 * rng.random(len(step)) - 98, 0)
+    return np.asarray(usual * rng.lognormal(0, 0.35, len(step)) + spikes)
 
 
 def measure(path: Path) -> None:

@@ -9,6 +9,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,9 @@ from fdacore.reading.files import is_ignored
 from fdacore.storage.disk import is_in_use, nearest_existing, unfinished_in
 from fdacore.storage.result_folder import METRICS, result_files
 from fdacore.tasks.inputs import check_names
-from fdacore.tasks.store import StoredFile, home_folder
+from fdacore.tasks.store import StoredFile, home_folder, use_lock
+
+LINKED_BYTES = 100_000_000
 
 
 def new_folder(subject: str) -> Path:
@@ -75,7 +78,7 @@ def publish(
         try:
             staging.mkdir()
             for name, file in files.items():
-                shutil.copyfile(file.path, staging / name)
+                _place(file.path, staging / name)
             write_metrics(staging / METRICS, metrics)
             moved = None
             if not out.exists():
@@ -89,6 +92,18 @@ def publish(
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return {**metrics, "out": str(out), "earlier_result": moved and str(moved)}
+
+
+def _place(stored: Path, path: Path) -> None:
+    """A large file shares its space with the cache, but never with another result.
+
+    If the user then edits it, the cache sees another hash, and computes its own again.
+    """
+    with use_lock(), suppress(OSError):  # A link needs one file system, and one that has links.
+        if (status := stored.stat()).st_size > LINKED_BYTES and status.st_nlink == 1:
+            path.hardlink_to(stored)
+            return
+    shutil.copyfile(stored, path)
 
 
 def write_metrics(path: Path, metrics: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ import xarray as xr
 
 from fdacore.results.assigned import assigned_table, joined_tables, known_values, targets_of
 from fdacore.results.assignments import assignments_with_columns
-from fdacore.results.dataset import per_curve, per_model
+from fdacore.results.dataset import compact, per_curve, per_model
 from fdacore.results.findings import Findings
 from fdacore.results.scan import Scan, ScannedChunk, scan_chunk
 from fdacore.results.spreadsheet import csv_bytes
@@ -50,7 +50,7 @@ def write_results(
         own = chunk.drop_vars(["signal", *chunk.coords], errors="ignore")
         described = per_curve(own, load_chunk(curves.columns.chunks[number].path))
         return (
-            as_characters(described, short),
+            as_characters(compact(described, model), short),
             csv_bytes(assignments_with_columns(described, model), header=number == 0),
             assigned_table(described, model, reading.label, reading.target),
             None if wanted is None else scan_chunk(model, wanted, chunk, described),

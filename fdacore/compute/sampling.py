@@ -20,11 +20,14 @@ def sort_keys(signal: xr.Dataset) -> Floats:
 
 def sample_rows(keys: Floats, values_per_curve: int, first: Bools | None = None) -> Ints:
     """The rows that fits learn from, in draw order. Those marked `first` go before others."""
-    drawn = draw_from_keys(keys)
-    size = max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve))
+    drawn, size = draw_from_keys(keys), sample_size(values_per_curve)
     if first is None:
         return drawn[:size]
     return drawn[np.sort(np.argsort(~first[drawn], kind="stable")[:size])]
+
+
+def sample_size(values_per_curve: int) -> int:
+    return max(1, min(SAMPLE_CURVES, SAMPLE_VALUES // values_per_curve))
 
 
 def chunk_size(values_per_curve: int) -> int:

@@ -69,10 +69,10 @@ class Neighbours(State, tag="neighbours"):
         if self.lone_member_votes and (lone := sizes == 1).any():
             closest = nearest(features[lone], self.view.points)[0]
             confidence[lone] = self.clusters[closest] == clusters[lone]
-        remoteness = np.maximum(
-            self.view.remoteness(found, distances, self.clusters),
-            self.raw.remoteness(*self.raw.search(raw, self.raw.n_nearest), self.clusters),
-        )
+        remoteness = self.view.remoteness(found, distances, self.clusters)
+        if not np.array_equal(self.raw.points, self.view.points):
+            near = self.raw.search(raw, self.raw.n_nearest)
+            remoteness = np.maximum(remoteness, self.raw.remoteness(*near, self.clusters))
         return confidence, remoteness / self.limit
 
 

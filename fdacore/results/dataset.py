@@ -13,6 +13,7 @@ from fdacore.steps.som import SomStep
 from fdacore.storage.versions import format_stamp
 
 _INTERNAL = ("cholesky", "visit_sums", "filled", "misfit", "misfit_at")
+_ROUNDED = ("coefficients", "values", "coordinates")
 _LONG_NAMES = {
     "coefficients": "basis coefficients of the curve, then of any finite differences",
     "residual": "root mean square error of the smoothing fit",
@@ -61,6 +62,14 @@ _MEANINGS: dict[str, dict[str, Any]] = {
 def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
     """Some curves' variables beside their ids and columns."""
     return _described(computed.drop_vars(_INTERNAL, errors="ignore")).assign(columns)
+
+
+def compact(result: xr.Dataset, model: Model) -> xr.Dataset:
+    """With what the model has rounded to single precision in that type."""
+    if not model.smooth.single_precision:
+        return result
+    with np.errstate(over="ignore"):
+        return result.assign({n: result[n].astype(np.float32) for n in _ROUNDED if n in result})
 
 
 def per_model(model: Model) -> xr.Dataset:

@@ -28,6 +28,8 @@ from fdacore.storage.state import State
 
 __all__ = ["PROBLEMS", "Fit", "Smoother", "common_channels", "fit_smoother", "resolve"]
 
+# Up to this many points, one matrix product is quicker than three banded solves.
+_MATRIX_POINTS = 150
 _BLOCK_CELLS = 2**18
 _REFERENCE_CELLS = 2**21
 
@@ -156,9 +158,7 @@ class Smoother(State, tag="smoother"):
             if self.corrections:
                 values[~usable] = 0.0
                 sets = [self.fitter.solve(own, values, usable)[0]]
-            sets += [
-                self.fitter.solve(own, part, usable)[0] for part in self._derivatives(own, values)
-            ]
+            sets += self._derivative_sets(own, values, usable)
         levels = sets[0][:, :1]
         variation = abs(sets[0] - levels * self.basis.constant).max(axis=1)
         flat = usable & (variation <= ROUNDING * abs(levels[:, 0]))
@@ -166,6 +166,22 @@ class Smoother(State, tag="smoother"):
         return Fit(
             coefficients, residual, misfit, misfit_at, reach.span, flat, problem, kept, shift
         )
+
+    def _derivative_sets(self, own: LeastSquares, values: Floats, usable: Bools) -> list[Floats]:
+        """Their coefficients, from values without gaps."""
+
+        def solved(values: Floats, usable: Bools) -> list[Floats]:
+            parts = self._derivatives(own, values)
+            return [self.fitter.solve(own, part, usable)[0] for part in parts]
+
+        points = len(self.axis)
+        if not self.derivative_penalty or points > _MATRIX_POINTS:
+            return solved(values, usable)
+        matrices = self.remembered(
+            "derivatives", lambda: solved(np.eye(points), np.ones(points, bool))
+        )
+        # Less its level, a flat curve has derivatives of exactly 0.
+        return [(values - values[:, :1]) @ matrix for matrix in matrices]
 
     def _derivatives(self, own: LeastSquares, values: Floats) -> tuple[Floats, ...]:
         """Slopes and curvatures on the smoother's axis, unless they are the fit's own."""

@@ -10,7 +10,7 @@ from fdacore.compute.arrays import Bools, Floats, Ints, redrawn
 from fdacore.diagnostics.oddities import lone_curves, rare_groups, replicates
 from fdacore.settings.tree import CholeskyPart
 from fdacore.steps.base import Batch, Step
-from fdacore.steps.smooth import fitted_curves, smoothed
+from fdacore.steps.smooth import SmoothStep, fitted_curves, smoothed
 from fdacore.views.channels import channel_scales
 
 # Fewer curves than this for each cluster are too few to learn from, or to judge.
@@ -37,6 +37,7 @@ class CholeskyStep(Step, tag="cholesky-step"):
     def apply(self, batch: Batch) -> xr.Dataset:
         channels = zip(_coordinates(batch), self.scales, strict=True)
         joined = np.hstack([coordinates * scale for coordinates, scale in channels])
+        joined = batch.step(SmoothStep).rounded(joined)
         return xr.Dataset({"cholesky": (("curve", "cholesky_coordinate"), joined)})
 
 

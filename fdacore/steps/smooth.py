@@ -8,6 +8,8 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Bools, Floats, Ints
+from fdacore.compute.precision import has_single_precision, to_single_precision
+from fdacore.compute.sampling import sample_size
 from fdacore.compute.threads import thread_map
 from fdacore.errors import CurveError, InputError
 from fdacore.reading.curves import LARGEST_VALUE, axis_name, axis_values
@@ -41,6 +43,11 @@ class SmoothStep(Step, tag="smooth-step"):
     """One for each channel, if the method reads the visits themselves."""
     measures: tuple[str, ...] = ()
     """What each channel measures, where the training data said."""
+    single_precision: bool = False
+    """Whether coefficients, values and coordinates are rounded to it, which halves their files."""
+
+    def rounded(self, values: Floats) -> Floats:
+        return to_single_precision(values) if self.single_precision else values
 
     def apply(self, batch: Batch) -> xr.Dataset:
         batch = Batch(self.narrowed(batch.data))
@@ -59,7 +66,10 @@ class SmoothStep(Step, tag="smooth-step"):
             return np.stack([getattr(fit, part) for fit in fits], axis=1)
 
         variables = {
-            "coefficients": (("curve", "channel", "order", "basis"), stacked("coefficients")),
+            "coefficients": (
+                ("curve", "channel", "order", "basis"),
+                self.rounded(stacked("coefficients")),
+            ),
             "residual": (("curve", "channel"), stacked("residual")),
             "misfit": (("curve", "channel"), stacked("misfit")),
             "misfit_at": (("curve", "channel"), stacked("misfit_at")),
@@ -77,7 +87,7 @@ class SmoothStep(Step, tag="smooth-step"):
             sums = [basis.sums(*smoother.corrected(axis, own)) for basis, smoother, own in channels]
             variables["visit_sums"] = (("curve", "channel", "product"), np.stack(sums, axis=1))
         if self.keep_values:
-            variables["values"] = (("curve", "channel", "point"), stacked("values"))
+            variables["values"] = (("curve", "channel", "point"), self.rounded(stacked("values")))
         return xr.Dataset(variables)
 
     def _fit(self, batch: Batch, channel: int, takes_any: bool = False) -> Fit:
@@ -158,6 +168,8 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
         fills_channels=len(used) > 1,
         visit_bases=bases if part.keep_visits else (),
         measures=measures_of(sample.data["signal"].attrs, names),
+        single_precision=len(signal) >= sample_size(signal[0].size)
+        and has_single_precision(signal),
     )
 
 

@@ -12,7 +12,7 @@ from fdacore.settings.views import COORDINATE_VIEWS, INDEX_VIEWS
 from fdacore.steps.base import Batch, Step
 from fdacore.steps.cholesky import learning_curves
 from fdacore.steps.indices import IndicesStep
-from fdacore.steps.smooth import smoothed
+from fdacore.steps.smooth import SmoothStep, smoothed
 from fdacore.views.base import View
 from fdacore.views.channels import channel_scales
 
@@ -31,6 +31,7 @@ class ViewStep(Step, tag="view-step"):
     def apply(self, batch: Batch) -> xr.Dataset:
         channels = zip(self.views, smoothed(batch), self.scales, strict=True)
         joined = np.hstack([view.apply(curves) * scale for view, curves, scale in channels])
+        joined = batch.step(SmoothStep).rounded(joined)
         return xr.Dataset({"coordinates": (("curve", "coordinate"), joined)})
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from fdacore.compute.arrays import Floats, Ints
+from fdacore.compute.precision import MOST_DECIMALS
 from fdacore.storage.curve_file import append_to, read_group
 from fdacore.storage.netcdf import open_netcdf, writing
 
 _JOINED = " bytes"
-_MOST_DECIMALS = 7
 
 
 def save_chunk(chunk: xr.Dataset, path: Path) -> None:
@@ -20,6 +20,8 @@ def save_chunk(chunk: xr.Dataset, path: Path) -> None:
     for name, column in list(chunk.variables.items()):
         if column.dims == ("curve",) and column.dtype.kind in "OUT":
             chunk[name] = (f"{name}{_JOINED}", _joined(column.to_numpy().tolist()), column.attrs)
+        elif name != "signal" and column.ndim > 1 and column.dtype == float:
+            chunk[name] = _narrowed(column, (np.float32,))
     with writing(path), open_netcdf(path, "w") as file:
         file.set_fill_off()
         append_to(file, chunk)
@@ -32,8 +34,8 @@ def load_chunk(path: Path, names: Container[str] | None = None) -> xr.Dataset:
             texts = column.to_numpy().tobytes().decode().split("\0")[:-1]
             # Off the fast path, xarray would send the texts through pandas and back.
             chunk[name] = xr.Variable("curve", np.array(texts, object), column.attrs, fastpath=True)
-    if "signal" in chunk and chunk.variables["signal"].dtype != float:
-        chunk["signal"] = _widened(chunk.variables["signal"])
+        elif "divisor" in column.attrs:
+            chunk[name] = _widened(column)
     return _unpacked(chunk) if "place" in chunk else chunk
 
 
@@ -59,41 +61,44 @@ def _with_small_signal(chunk: xr.Dataset) -> xr.Dataset:
     )
 
 
-def _narrowed(signal: xr.Variable) -> xr.Variable:
+def _narrowed(
+    variable: xr.Variable, kinds: tuple[type, ...] = (np.int16, np.float32, np.int32)
+) -> xr.Variable:
     """Readings of a few decimals as integers, and those of single precision as such."""
-    values = signal.to_numpy()
+    values = variable.to_numpy()
     probe = values.ravel()[:: 1 + values.size // 1000]
     with np.errstate(over="ignore", invalid="ignore"):
-        for kind in (np.int16, np.float32, np.int32):
-            for divisor in 10.0 ** np.arange(1 if kind is np.float32 else _MOST_DECIMALS + 1):
+        for kind in kinds:
+            for divisor in 10.0 ** np.arange(1 if kind is np.float32 else MOST_DECIMALS + 1):
                 if _exactly(probe, kind, divisor) is None:
                     continue
                 if (stored := _exactly(values, kind, divisor)) is not None:
-                    return xr.Variable(signal.dims, stored, signal.attrs | {"divisor": divisor})
-    return signal
+                    return xr.Variable(variable.dims, stored, variable.attrs | {"divisor": divisor})
+    return variable
 
 
 def _exactly(values: Floats, kind: type, divisor: float) -> Floats | Ints | None:
     """The values times the divisor in this type, if they come back unchanged."""
     missing = np.isnan(values)
-    stored: Floats | Ints = (values if kind is np.float32 else np.rint(values * divisor)).astype(
-        kind
-    )
-    if kind is not np.float32:
-        stored[missing] = np.iinfo(kind).min
-    return stored if ((_restored(stored, divisor) == values) | missing).all() else None
+    if kind is np.float32:
+        stored: Floats = values.astype(kind)
+        return stored if ((stored == values) | missing).all() else None
+    whole: Ints = np.rint(values * divisor).astype(kind)
+    whole[missing] = np.iinfo(kind).min
+    return whole if ((_restored(whole, divisor) == values) | missing).all() else None
 
 
 def _restored(stored: Floats | Ints, divisor: float) -> Floats:
-    values: Floats = np.divide(stored, divisor, dtype=float)
-    if stored.dtype.kind == "i":
-        values[stored == np.iinfo(stored.dtype.type).min] = np.nan  # type: ignore[type-var]
+    if stored.dtype.kind == "f":
+        return stored.astype(float)
+    values: Floats = stored / divisor
+    values[stored == np.iinfo(stored.dtype.name).min] = np.nan
     return values
 
 
-def _widened(signal: xr.Variable) -> xr.Variable:
-    attrs = dict(signal.attrs)
-    return xr.Variable(signal.dims, _restored(signal.to_numpy(), attrs.pop("divisor")), attrs)
+def _widened(variable: xr.Variable) -> xr.Variable:
+    attrs = dict(variable.attrs)
+    return xr.Variable(variable.dims, _restored(variable.to_numpy(), attrs.pop("divisor")), attrs)
 
 
 def as_characters(chunk: xr.Dataset, widths: Mapping[str, int]) -> xr.Dataset:

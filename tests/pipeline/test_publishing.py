@@ -49,3 +49,18 @@ def test_a_failed_write_leaves_things_as_they_were(tmp_path, monkeypatch):
             publish(tmp_path / name, "run", {"a.csv": stored("2")}, {})
     assert [entry.name for entry in tmp_path.iterdir()] == ["old"]
     assert contents(tmp_path / "old") == before
+
+
+def test_large_results_share_space_with_the_cache_but_not_with_each_other(tmp_path, monkeypatch):
+    monkeypatch.setenv("FDACORE_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("fdacore.tasks.publishing.LINKED_BYTES", 0)
+    file = stored("rows")
+    for name in ("first", "second"):
+        publish(tmp_path / name, "run", {"a.csv": file}, {})
+    assert (tmp_path / "first" / "a.csv").samefile(file.path)
+    (tmp_path / "first" / "a.csv").write_text("edited")
+    assert contents(tmp_path / "second")["a.csv"] == "rows"
+    with pytest.raises(ValueError, match="damaged"):
+        type(file).model_validate(file.model_dump())
+    assert stored("rows").path.read_text() == "rows"
+    assert contents(tmp_path / "first")["a.csv"] == "edited"

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from fdacore.settings.smoothing import Smoothing
+from fdacore.smoothing.smoother import fit_smoother
+
 AXIS = np.arange(1500.0)
 NOISE = 0.02
 
@@ -47,3 +50,14 @@ def test_noise_that_varies_along_the_axis_is_still_smoothed(smooth, rms):
     rates = 0.2 + 20 * np.exp(-(((AXIS[:300] - 150) / 40) ** 2))
     result = smooth(AXIS[:300], np.random.default_rng(0).poisson(rates + 2, (100, 300)))
     assert rms(result.at() - rates - 2) < 0.3 * np.sqrt(rates.mean() + 2)
+
+
+@pytest.mark.parametrize("more", [{}, {"basis": "fourier", "n_basis": 21}, {"fit": "pooled"}])
+def test_slopes_by_one_matrix_equal_those_by_banded_solves(more, monkeypatch):
+    axis, values = np.arange(48.0), 100 + np.random.default_rng(0).random((40, 48))
+    values[0, 5] = np.nan
+    given = {"n_basis": 48, "penalty": 1e-7, "derivative_penalty": 1e-4, "fit": "separate"}
+    smoother = fit_smoother(axis, values, Smoothing(**given | more))
+    quick = smoother.apply(axis, values).coefficients
+    monkeypatch.setattr("fdacore.smoothing.smoother._MATRIX_POINTS", 0)
+    np.testing.assert_allclose(quick, smoother.apply(axis, values).coefficients, atol=1e-9)
