@@ -36,7 +36,7 @@ from fdacore.reading.parts import (
     Partition,
     Partitioned,
     Readings,
-    as_text,
+    as_written,
     join_blocks,
 )
 from fdacore.reading.summary import Log
@@ -283,7 +283,7 @@ def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     if spec.layout == "long" or frame.of("id", "channel"):
         for place in frame.of("channel"):  # Not the words of a footer.
             codes, used = pd.factorize(columns[place].coded[0])
-            levels = as_text(columns[place].coded[1][used]).astype(object)
+            levels = as_written(columns[place].coded[1][used]).astype(object)
             columns[place] = Column(columns[place].name, codes, levels)
         return [long_part(frame, columns, times, axis, log)]
     for place in frame.of("number", "text"):
@@ -382,7 +382,7 @@ def long_part(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log)
             log.note(f"Blank cells of {key.name} take the value above them.")
     columns = columns | dict(zip(key_places, keys, strict=True))
     series = series_of(keys, len(times))
-    ids = _joined([as_text(key.at(a_row_of_each(series))).astype(object) for key in keys])
+    ids = _joined([as_written(key.at(a_row_of_each(series))).astype(object) for key in keys])
     kept = frame.of("number", "text", "unit") + (key_places if len(keys) > 1 else [])
     for place in {*key_places} - frame.labels:
         columns[place] = _as_numbers(columns[place])
@@ -463,7 +463,9 @@ def _pivoted(
 
 
 def _with_units(channel: Channel, unit: Column, values: Array) -> Channel:
-    found = sorted(set(as_text(unit.coded[1])[pd.unique(unit.coded[0][~np.isnan(values)])]) - {""})
+    found = sorted(
+        set(as_written(unit.coded[1])[pd.unique(unit.coded[0][~np.isnan(values)])]) - {""}
+    )
     if len(known := {units.canonical(text).lower() for text in found} - {""}) > 1:
         raise InputError(
             f"{channel.name} comes in {listed(sorted(known))}. Convert it to one of them, or give "

@@ -108,7 +108,7 @@ class Column:
     def levels(self) -> list[str]:
         """The values that its rows have, as text."""
         codes, distinct = self.coded
-        return sorted(as_text(distinct[pd.unique(codes)]).tolist())
+        return sorted(as_written(distinct[pd.unique(codes)]).tolist())
 
     @cached_property
     def n_distinct(self) -> int:
@@ -224,7 +224,7 @@ def join_blocks(blocks: list[Block]) -> Block:
     )
 
 
-def as_text(values: Array) -> Array:
+def as_written(values: Array) -> Array:
     """Values as text: whole numbers have no point, and a missing number is empty."""
     if values.dtype.kind != "f":
         return values.astype(str)

@@ -20,8 +20,11 @@ LAB = pd.DataFrame(
         lambda path: LAB.to_parquet(path),
         lambda path: LAB.to_excel(path, index=False, startrow=2),
         lambda path: path.write_text("Lab 7\n" + LAB.to_csv(sep=";", decimal=",", index=False)),
+        lambda path: path.write_text(LAB.to_string(index=False)),
+        lambda path: LAB.set_axis([1, 2, 3]).to_csv(path, sep=" ", index_label=False),
+        lambda path: LAB.to_csv(path, compression="gzip"),
     ],
-    ids=["csv", "parquet", "workbook", "titled with commas"],
+    ids=["csv", "parquet", "workbook", "titled with commas", "aligned", "from R", "gzipped"],
 )
 def test_rows_are_matched_by_id_in_any_order(write, curves_file, tmp_path):
     write(tmp_path / "lab.xlsx")
@@ -45,7 +48,7 @@ def test_a_table_of_words_alone_and_a_value_below_detection(curves_file):
     ("text", "words"),
     [
         ("id,fat\nx,1\n", "such as 's0-0'"),
-        ("id,fat\ns0-0,1\ns0-0,2\n", "several rows"),
+        ("id kind fat\ns0-0 rye 1\ns0-1 durum wheat 2\ns0-2 oat 3\n", "differ in length"),
         ("id,fat\n", "no rows"),
         ("s0-0\n", "at least one other"),
         ("", "at least one other"),
@@ -138,3 +141,29 @@ def test_numbered_patients_are_not_joined_by_their_ages(write):
     lab = pd.DataFrame({"age": ages, "No": table.index})
     path = write(table.set_axis(range(400, 460, 10), axis=1).to_csv())
     assert_array_equal(read(path, join=write(lab.to_csv(index=False), "lab.csv"))["age"], ages)
+
+
+def test_replicate_assays_are_averaged(curves_file, write):
+    lab = "tube,fat,grain,by\ns0-0,1,rye,A\ns0-2,7,oat,A\nS0-0,2,,B\ns0-0,,rye,A\n"
+    curves = read(curves_file(n=3), join=write(lab, "lab.csv"), target="fat")
+    assert_array_equal(curves["fat"], [1.5, np.nan, 7])
+    assert curves["grain"].to_numpy().tolist() == ["rye", "", "oat"]
+    assert curves["by"].to_numpy().tolist() == ["", "", "A"]
+    assert "their numbers are averaged" in curves.attrs["summary"]
+
+
+def test_repeated_numbers_are_replicates_only_under_the_name_of_an_id():
+    table = pd.DataFrame(np.eye(4, 6), pd.RangeIndex(1, 5, name="id"), range(400, 460, 10))
+    lab = pd.DataFrame({"age": [2, 2, 4], "fat": [10, 20, 50]})
+    with pytest.raises(InputError, match="age 2 has several rows"):
+        read(table, join=lab)
+    curves = read(table, join=lab.rename(columns={"age": "sample"}))
+    assert_array_equal(curves["fat"], [np.nan, 15, np.nan, 50])
+
+
+def test_a_mean_day_has_no_weekday_unless_it_is_asked_for():
+    times = pd.date_range("2024-01-01", periods=48, freq="h")
+    table = pd.concat(pd.DataFrame({"meter": m, "time": times, "kWh": range(48)}) for m in "AB")
+    means = read(table, cut="day", average="series")
+    assert set(means.coords) == {"curve", "time", "series", "month"}
+    assert "weekday" in read(table, cut="day", average="series", label="weekday").coords

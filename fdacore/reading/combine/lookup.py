@@ -2,24 +2,22 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from fdacore.errors import InputError, counted
 from fdacore.reading import cells, names
-from fdacore.reading.formats import text
-from fdacore.reading.formats.parquet import open_parquet
+from fdacore.reading.combine.readings import merged_rows
+from fdacore.reading.formats.opening import Scratch, open_file, unpacked
 from fdacore.reading.formats.table import Table, flatten
-from fdacore.reading.formats.workbook import open_workbook
-from fdacore.reading.parts import Array, Block, as_text
+from fdacore.reading.parts import Array, Block, as_written
 from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading
 
-_ABSENT, _REPEATED = -1, -2
 _COLUMN = "column "
 # A spreadsheet drops the zeros of 007, and a lab's table may name a sample by its file.
 _NO_PART_OF_ID = re.compile(
@@ -28,17 +26,20 @@ _NO_PART_OF_ID = re.compile(
 
 
 class Lookup:
-    """One row a sample. The column that names the most curves is the key."""
+    """A row or several for each sample. The column that names the most curves is the key."""
 
     def __init__(self, path: Path, reading: Reading, log: Log) -> None:
         self._path, self._reading, self._log = path, reading, log
+        scratch = Scratch()
         with located(path):
-            table = _open(path, reading, log)
+            table = _open(path, reading, scratch, log)
             # Titles above the header fill fewer cells; a column of row names may have no name.
             filled = np.array([1 + sum(map(bool, row[1:])) for row in table.head])
             if not (filled > 1).any():
                 raise InputError("it needs a column of ids, and at least one other.")
             header = int((filled >= np.median(filled[filled > 1])).argmax())
+            if table.delimiter == " " and len({len(r) for r in table.head[header:] if r}) > 1:
+                raise InputError("between its spaces, rows differ in length. Save it as CSV.")
             titles = table.row(header + 1)
             batches = list(table.batches(header + 1, None, [], "point"))
             head = cells.tidy(flatten(table.head, table.width))
@@ -57,6 +58,7 @@ class Lookup:
         self._key = self._example = ""
         self._way = "id"
         self._rows: dict[str, int] = {}
+        self._repeated = np.zeros(0, dtype=int)
         self._n_found = self._n_curves = 0
 
     def add_to(self, block: Block) -> Block:
@@ -65,11 +67,9 @@ class Lookup:
         if not self._rows:
             self._find_key(block)
         ids = named_by(block, self._way)
-        rows = np.array([self._rows.get(name, _ABSENT) for name in _folded(ids)])
-        if (repeated := ids[rows == _REPEATED]).size:
-            raise InputError(
-                f"{self._path}: {self._key} {repeated[0]} has several rows. Keep one of them."
-            )
+        rows = np.array([self._rows.get(name, -1) for name in _folded(ids)])
+        if (repeated := ids[np.isin(rows, self._repeated)]).size:
+            self._check_replicates(repeated[0])
         self._n_curves += len(rows)
         self._n_found += int((rows >= 0).sum())
         if (rows < 0).any():
@@ -105,14 +105,28 @@ class Lookup:
                 for way in ways
                 for key, keys in self._keys.items()
                 # A lot or a tariff that many rows share is no key, whatever it matches.
-                if way == "id" or 2 * len(set(keys)) > len(keys)
+                if way in ("id", "specimen") or key in names.ID or 2 * len(set(keys)) > len(keys)
             }
             if any(shared.values()):
                 self._way, self._key = max(shared, key=shared.__getitem__)
-                for row, name in enumerate(self._keys[self._key]):
-                    self._rows[name] = _REPEATED if name in self._rows else row
-                self._rows.pop("", None)
+                sample, distinct = pd.factorize(np.array(self._keys[self._key], dtype=object))
+                self._rows = {name: row for row, name in enumerate(distinct) if name}
+                self._repeated = np.flatnonzero(np.bincount(sample) > 1)
+                if len(self._repeated):
+                    self._columns = merged_rows(pd.DataFrame(self._columns, index=sample))
                 return
+
+    def _check_replicates(self, name: str) -> None:
+        """Numbers that repeat may be ages or doses, which match numbered curves by chance."""
+        if not self.is_text[self._key] and self._key not in names.ID:
+            raise InputError(
+                f"{self._path}: {self._key} {name} has several rows. If they are replicates of one"
+                " sample, name the column `id`; if not, give the table a column of ids."
+            )
+        self._log.note(
+            f"Where {self._path.name} has several rows for a sample, their numbers are averaged,"
+            " and a text is kept if they agree on it."
+        )
 
     def _typed(self, name: str, decimal: str) -> Array:
         """Numbers if most cells are, so that a `<0.1` among them is missing, and is counted."""
@@ -132,17 +146,14 @@ def _weight(title: str, keys: list[str]) -> float:
     return 0.5 if (counts_rows or repeats) and title not in names.ID else 1
 
 
-def _open(path: Path, reading: Reading, log: Log) -> Table:
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
-        return open_parquet(path)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return open_workbook(path, reading.decimal, (), log)[0]
-    # Such a table is mostly words, so its delimiter is the mark that most lines hold.
-    with text.opened(path, encoding := reading.encoding or text.encoding_of(path)) as lines:
-        counts = Counter(mark for line in lines for mark in "\t;|," if mark in line)
-    return text.open_text(path, encoding, max("\t;|,", key=counts.__getitem__), "auto", Log())
+def _open(path: Path, reading: Reading, scratch: Scratch, log: Log) -> Table:
+    contents = [content for _, content in unpacked(path, scratch)]
+    reading = reading.model_copy(update={"channel": ()})
+    if len(contents) == 1:
+        first, *_ = open_file(contents[0], reading, None, scratch, log, is_mostly_words=True)
+        if isinstance(first, Table):
+            return first
+    raise InputError("--join takes one table: text, a workbook, Parquet or an R data frame.")
 
 
 def named_by(block: Block, way: str) -> Array:
@@ -150,7 +161,7 @@ def named_by(block: Block, way: str) -> Array:
     assert block.ids is not None
     if way == "specimen":
         return np.array([names.specimen(scan) for scan in block.ids.tolist()], dtype=object)
-    return block.ids if way == "id" else as_text(block.columns[way.removeprefix(_COLUMN)])
+    return block.ids if way == "id" else as_written(block.columns[way.removeprefix(_COLUMN)])
 
 
 def _folded(ids: Iterable[str]) -> list[str]:

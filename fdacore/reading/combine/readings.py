@@ -12,7 +12,7 @@ from fdacore.errors import InputError
 from fdacore.reading.curves import stretch, stretched_axis
 from fdacore.reading.labels import as_numbers
 from fdacore.reading.limits import check_grid, curves_per_chunk
-from fdacore.reading.parts import Array, Block, Part, Readings, as_text, join_blocks
+from fdacore.reading.parts import Array, Block, Part, Readings, as_written, join_blocks
 from fdacore.reading.summary import Log
 
 
@@ -143,18 +143,20 @@ def _stretched(part: Part, shares: Floats) -> Iterator[Block]:
         yield block_of(readings, curves, np.array(values))
 
 
-def averaged_by(blocks: Iterable[Block], name: str | None) -> tuple[Block, int]:
+def averaged_by(
+    blocks: Iterable[Block], name: str | None, kept: Collection[str | None]
+) -> tuple[Block, int]:
     """One mean curve for each value of a column, or each id; and how many curves there were.
 
-    Numbers beside the curves are averaged too. Texts are kept where a group agrees on them.
-    A curve with no value in the column stays alone.
+    A curve with no value in the column stays alone. A column of texts on which no group agrees
+    goes, unless it is to be `kept`.
     """
     groups: dict[str, int] = {}
     totals = counts = np.zeros((0, 0, 0))
     tables = []
     for block in blocks:
         assert block.ids is not None
-        keys = block.ids if name is None else as_text(block.columns[name])
+        keys = block.ids if name is None else as_written(block.columns[name])
         keys = np.where(keys == "", block.ids, keys)
         group = np.array([groups.setdefault(key, len(groups)) for key in keys.tolist()])
         if len(groups) > len(totals):
@@ -166,6 +168,17 @@ def averaged_by(blocks: Iterable[Block], name: str | None) -> tuple[Block, int]:
         np.add.at(counts, group, ~np.isnan(block.values))
         tables.append(pd.DataFrame(block.columns, index=group))
     table, size = pd.concat(tables), len(groups)
+    columns = {
+        title: own
+        for title, own in merged_rows(table).items()
+        if own.dtype.kind == "f" or title in kept or (own != "").any()
+    }
+    means = np.where(counts[:size] > 0, totals[:size] / np.maximum(counts[:size], 1), np.nan)
+    return Block(means, np.array(list(groups), dtype=object), columns), len(table)
+
+
+def merged_rows(table: pd.DataFrame) -> dict[str, Array]:
+    """For each value of the index: the mean of its numbers, and the texts on which it agrees."""
     columns = {}
     for title in table.columns:
         if table[title].dtype.kind == "f":
@@ -173,5 +186,4 @@ def averaged_by(blocks: Iterable[Block], name: str | None) -> tuple[Block, int]:
         else:
             own = table[title].mask(table[title] == "").groupby(level=0)
             columns[title] = own.first().where(own.nunique() == 1, "").to_numpy(dtype=object)
-    means = np.where(counts[:size] > 0, totals[:size] / np.maximum(counts[:size], 1), np.nan)
-    return Block(means, np.array(list(groups), dtype=object), columns), len(table)
+    return columns

@@ -27,7 +27,7 @@ from fdacore.reading.parts import (
     Input,
     Partition,
     Partitioned,
-    as_text,
+    as_written,
     join_blocks,
 )
 from fdacore.reading.summary import Log, Summary, located
@@ -105,7 +105,7 @@ class Source:
                 blocks = map(_with_specimens, blocks)
             elif lookup and name and name not in self._is_text:
                 blocks, lookup = map(lookup.add_to, blocks), None
-            means, n_curves = averaged_by(blocks, name)
+            means, n_curves = averaged_by(blocks, name, (name, *self._reading.known))
             self._log.note(
                 f"The curves are the means of {counted(n_curves, 'curve')} by {name or 'id'}."
             )
@@ -308,7 +308,7 @@ class Source:
         if name not in block.columns:
             blank = origin.get(name, "") if self._is_text[name] else np.nan
             return np.full(len(block.values), blank)
-        return as_text(block.columns[name]) if self._is_text[name] else block.columns[name]
+        return as_written(block.columns[name]) if self._is_text[name] else block.columns[name]
 
     def _dataset(self, block: Block) -> xr.Dataset:
         axis, values = self._axis, np.ascontiguousarray(block.values, dtype=float)

@@ -12,7 +12,7 @@ from fdacore.reading.cells import blank_marks
 from fdacore.reading.curves import channels_first
 from fdacore.reading.formats.worker import isolated
 from fdacore.reading.labels import EITHER_WAY, captioned, is_monotone, smooth_ways
-from fdacore.reading.parts import Axis, Block, Channel, Part, as_text
+from fdacore.reading.parts import Axis, Block, Channel, Part, as_written
 from fdacore.reading.summary import Log
 from fdacore.settings.reading import Reading
 
@@ -61,7 +61,7 @@ def read_arrays(adapter: str, kind: str, path: Path, reading: Reading, log: Log)
     columns = {
         name: v.astype(float)
         if v.dtype.kind in "fiu" and name not in reading.classes
-        else as_text(v)
+        else as_written(v)
         for name, v in vectors.items()
         if len(v) == len(values)
     }

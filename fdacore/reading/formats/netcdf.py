@@ -27,7 +27,7 @@ from fdacore.reading.parts import (
     Partition,
     Partitioned,
     Readings,
-    as_text,
+    as_written,
     text_flags,
 )
 from fdacore.reading.summary import Log
@@ -245,7 +245,7 @@ def _text(values: Array) -> Array:
         )
     if values.dtype.kind == "M":
         values = np.datetime_as_string(values, "auto")
-    return np.strings.strip(as_text(values))
+    return np.strings.strip(as_written(values))
 
 
 def _describe(

@@ -109,7 +109,12 @@ def unpacked(path: Path, scratch: Scratch) -> Iterator[tuple[str, Path]]:
 
 
 def open_file(
-    path: Path, reading: Reading, spec: FileSpec | None, scratch: Scratch, log: Log
+    path: Path,
+    reading: Reading,
+    spec: FileSpec | None,
+    scratch: Scratch,
+    log: Log,
+    is_mostly_words: bool = False,
 ) -> list[Table] | list[Part]:
     """A file's tables; or its curves, if its format says what they are."""
     if path.is_dir():
@@ -120,7 +125,8 @@ def open_file(
             main = binary.read_arrays(*adapter, path, reading, log)
             if isinstance(main, Part):
                 return [main]
-            return open_file(frame_as_file(main, scratch.new_file()), reading, None, scratch, log)
+            saved = frame_as_file(main, scratch.new_file())
+            return open_file(saved, reading, None, scratch, log, is_mostly_words)
     if start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")):
         return [read_netcdf(path, reading, log)]
     if start.startswith(b"PAR1"):
@@ -141,6 +147,8 @@ def open_file(
             whole = opening + file.read()
             if re.search(r"(?i)##\s*(JCAMP|XYDATA|XYPOINTS)", whole):
                 return read_jcamp(whole, log)
+    if is_mostly_words:
+        delimiter = text.commonest_mark(opening.splitlines(), reading.decimal)
     return [text.open_text(path, encoding, delimiter, reading.decimal, log)]
 
 

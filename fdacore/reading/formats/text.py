@@ -110,9 +110,20 @@ def _ends_within_a_row(path: Path, delimiter: str) -> bool:
     return is_short and delimiter != " " and bool(re.search(rb"\d[-.,;\t]*\Z", last))
 
 
+def _delimiters(decimal: str) -> str:
+    """In order of preference."""
+    return "\t;| ," if decimal == "comma" else "\t;|, "
+
+
+def commonest_mark(lines: list[str], decimal: str) -> str:
+    """The delimiter of a table of words. The least preferred is common within cells too."""
+    counts = {mark: sum(mark in line for line in lines) for mark in _delimiters(decimal)}
+    counts[_delimiters(decimal)[-1]] //= 2
+    return max(counts, key=counts.__getitem__)
+
+
 def _sniff(lines: list[str], decimal: str) -> str:
-    sniffer = csv.Sniffer()
-    delimiters = ("\t;| ," if decimal == "comma" else "\t;|, ") + _NO_DELIMITER
+    sniffer, delimiters = csv.Sniffer(), _delimiters(decimal) + _NO_DELIMITER
     sniffer.preferred = list(delimiters)
     return sniffer.sniff(_some_numbers(lines) + _NO_DELIMITER, delimiters).delimiter
 
@@ -187,15 +198,15 @@ def _parse(
 ) -> pa.Table:
     """A block of lines, by the fastest way that it allows: typed, as text, or row by row."""
     names = [str(place) for place in range(usual)]
-    as_text = dict.fromkeys(names, pa.string())
-    typed = as_text | {str(place): pa.float64() for place in numeric}
+    untyped = dict.fromkeys(names, pa.string())
+    typed = untyped | {str(place): pa.float64() for place in numeric}
     is_plain = delimiter != " " and usual
     # Arrow's threads may let go of their input after Python has begun to exit. If Python owned
     # that memory, they would need its lock then, and the process would abort.
     stream = pa.BufferOutputStream()
     stream.write(text.encode())
     data = stream.getvalue()
-    for types in (typed, as_text) if is_plain else ():
+    for types in (typed, untyped) if is_plain else ():
         try:
             batch = pyarrow.csv.read_csv(
                 data,
