@@ -20,9 +20,9 @@ Columns = dict[int, Column]
 """By their places in the table."""
 
 DATE_PARTS = ("year", "month", "day")
-_HOURS = {"day-of-year": 24, "half-hour": 1 / 2, "quarter-hour": 1 / 4}
+PERIOD_HOURS = {"day-of-year": 24, "half-hour": 1 / 2, "quarter-hour": 1 / 4}
 _CLOCK_HOURS = {"clock": 1, "hhmm": 1, "minute": 1 / 60, "second": 1 / 3600}
-TIME_ROLES = ("axis", "date", *DATE_PARTS, *_HOURS, *_CLOCK_HOURS)
+TIME_ROLES = ("axis", "date", *DATE_PARTS, *PERIOD_HOURS, *_CLOCK_HOURS)
 
 
 def load_columns(
@@ -113,7 +113,7 @@ def filled_down(column: Column) -> Column:
 
 def series_of(keys: Sequence[Column], n_rows: int) -> Ints:
     """For each row, its series under these id columns."""
-    codes = [filled_down(key).coded[0] for key in keys]
+    codes = [key.coded[0] for key in keys]
     return reduce(combine, codes[1:], numbered(codes[0])[0]) if keys else np.zeros(n_rows, np.int32)
 
 
@@ -131,10 +131,14 @@ def rows_have_places(every: list[Column], placed: list[Column], time_name: str) 
 
 
 def timeline(
-    parts: Mapping[str, Column], caption: str, decimal: str, order: str | None
+    parts: Mapping[str, Column],
+    caption: str,
+    decimal: str,
+    order: str | None,
+    from_zero: Sequence[str] = (),
 ) -> tuple[Ints, Axis]:
     """Each row's code into an axis that may have missing places, from its columns by role."""
-    codes, axis = _timeline(parts, caption, decimal, order)
+    codes, axis = _timeline(parts, caption, decimal, order, from_zero)
     if pd.isna(axis.values).all():
         title = next(iter(parts.values())).name
         raise InputError(f"column {title!r} holds no axis values. Name another with --time.")
@@ -142,7 +146,11 @@ def timeline(
 
 
 def _timeline(
-    parts: Mapping[str, Column], caption: str, decimal: str, order: str | None
+    parts: Mapping[str, Column],
+    caption: str,
+    decimal: str,
+    order: str | None,
+    from_zero: Sequence[str],
 ) -> tuple[Ints, Axis]:
     if "date" in parts and len(parts) > 1:
         parts = {**parts, "date": filled_down(parts["date"])}
@@ -171,9 +179,9 @@ def _timeline(
     for role in values.keys() & _CLOCK_HOURS.keys():
         clock = clock + values[role] * _CLOCK_HOURS[role]
     is_end = np.fmax.reduce(clock) >= 24 and np.fmin.reduce(clock) > 0
-    for role in values.keys() & _HOURS.keys():
-        first = 0 if np.fmin.reduce(values[role]) == 0 else 1
-        clock = clock + (values[role] - first) * _HOURS[role]
+    for role in values.keys() & PERIOD_HOURS.keys():
+        first = 0 if role in from_zero or np.fmin.reduce(values[role]) == 0 else 1
+        clock = clock + (values[role] - first) * PERIOD_HOURS[role]
     return codes, Axis(days + dates.duration(clock), "time", stamps="end" if is_end else None)
 
 

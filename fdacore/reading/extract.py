@@ -14,6 +14,7 @@ from fdacore.compute.arrays import Bools, Ints
 from fdacore.errors import InputError, listed
 from fdacore.reading import cells, names, units
 from fdacore.reading.columns import (
+    PERIOD_HOURS,
     TIME_ROLES,
     Columns,
     a_row_of_each,
@@ -108,6 +109,22 @@ class Frame:
         for place, role in sorted(self.roles.items()):
             places.setdefault(role, []).append(place)
         return places
+
+    def head_of(self, place: int) -> list[str]:
+        """A column's first cells, which every batch can be judged by."""
+        rows = self.table.head[self.spec.first_row - 1 :]
+        return [row[place].strip() if place < len(row) else "" for row in rows]
+
+    @cached_property
+    def counted_from_zero(self) -> list[str]:
+        """The roles, such as `half-hour`, whose first cells hold a 0."""
+        return [self.roles[p] for p in self.of(*PERIOD_HOURS) if "0" in self.head_of(p)]
+
+    @cached_property
+    def has_whole_rows(self) -> bool:
+        """Whether rows have their own ids and dates, and do not take them from above."""
+        heads = map(self.head_of, self.of("id", "date"))
+        return all(2 * own.count("") < len(own) for own in heads)
 
     def kept(self, places: Sequence[int]) -> list[tuple[int, str]]:
         """These columns and the scored ones, each with the name of its coordinate."""
@@ -280,6 +297,10 @@ def read_tall(frame: Frame, columns: Columns | None, log: Log) -> list[Part]:
     columns, times, axis = placed(frame, columns, timed, signal, log)
     if len(times) < len(every[0].data):
         rows_have_places(every, [columns[place] for place in signal], frame.titles[timed[0]])
+    for place in frame.of("id"):
+        if (key := filled_down(columns[place])) is not columns[place]:
+            log.note(f"Blank cells of {key.name} take the value above them.")
+            columns = columns | {place: key}
     if spec.layout == "long" or frame.of("id", "channel"):
         for place in frame.of("channel"):  # Not the words of a footer.
             codes, used = pd.factorize(columns[place].coded[0])
@@ -299,25 +320,38 @@ def placed(
     spec, n_rows = frame.spec, len(columns[signal[0]].data)
     if not timed:
         log.note("No column gives an axis, so the points are numbered.")
-        series = series_of([columns[p] for p in frame.of("id", "channel")], n_rows)
+        series = series_of([filled_down(columns[p]) for p in frame.of("id", "channel")], n_rows)
         counts = pd.Series(series).groupby(series).cumcount().to_numpy()
         return columns, counts, Axis.counting(counts.max() + 1)
     parts = {str(frame.roles[place]): columns[place] for place in timed}
-    times, axis = timeline(parts, spec.axis, spec.decimal, spec.dates)
+    times, axis = timeline(parts, spec.axis, spec.decimal, spec.dates, frame.counted_from_zero)
     axis, title = replace(axis, stamps=spec.stamps or axis.stamps), frame.titles[timed[0]]
     keep = ~pd.isna(axis.values)[times]
     for column in list(columns.values())[:2]:
         keep[-1] &= column.texts is None or not re.match(names.TOTAL_ROW, str(column.at(-1)))
-    if not keep.any():
-        raise InputError("it has a total, but no readings.")
     if not keep.all():
         # Beside longer curves, a short one ends in blank cells.
         has_values = np.logical_or.reduce([columns[place].known() for place in signal])
         is_lost = ~keep & (has_values | (len(frame.of("axis", "date")) == 1))
         log.drop(is_lost.sum(), "row", f"a total, or with no number or time in {title!r}")
+    if not (keep := without_strays(frame, columns, keep, log)).any():
+        raise InputError("it has a total or notes, but no readings.")
+    if not keep.all():
         columns, times = {p: column.take(keep) for p, column in columns.items()}, times[keep]
     is_used = np.bincount(times, minlength=len(axis.values)) > 0
     return columns, (np.cumsum(is_used) - 1).astype(np.int32)[times], axis.take(is_used)
+
+
+def without_strays(frame: Frame, columns: Columns, keep: Bools, log: Log) -> Bools:
+    """The rows to `keep`, less those with no value and no id, such as a note of a meal."""
+    if not (frame.of("id") and frame.has_whole_rows) or len(frame.of("axis", "date")) > 1:
+        return keep
+    is_stray = keep.copy()
+    for place in frame.of("signal", "id"):
+        if not (is_stray := is_stray & ~columns[place].known()).any():
+            return keep
+    log.drop(is_stray.sum(), "row", "with no value and no id")
+    return keep & ~is_stray
 
 
 def _in_columns(frame: Frame, block: Block, times: Ints, axis: Axis, log: Log) -> Part:
@@ -376,11 +410,7 @@ def _described(frame: Frame) -> tuple[Array | None, dict[str, Array]]:
 def long_part(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> Part:
     """Rows under ids. The value columns are channels or, in the layout `columns`, curves."""
     signal, key_places = frame.of("signal"), frame.of("id")
-    keys = [filled_down(columns[place]) for place in key_places]
-    for key, place in zip(keys, key_places, strict=True):
-        if key is not columns[place]:
-            log.note(f"Blank cells of {key.name} take the value above them.")
-    columns = columns | dict(zip(key_places, keys, strict=True))
+    keys, columns = [columns[place] for place in key_places], dict(columns)
     series = series_of(keys, len(times))
     ids = _joined([as_written(key.at(a_row_of_each(series))).astype(object) for key in keys])
     kept = frame.of("number", "text", "unit") + (key_places if len(keys) > 1 else [])

@@ -104,3 +104,60 @@ def test_a_damaged_partition_is_refused_by_name(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"a\.parquet: it cannot be read"):
         source.map_partitions(list)
+
+
+def blanked(table, rows, *columns):
+    return table.assign(**{name: table[name].mask(table.index.isin(rows)) for name in columns})
+
+
+def long_spec(*roles):
+    columns = ", ".join(f'{{ at = {at}, role = "{role}" }}' for at, role in enumerate(roles, 1))
+    return f'[[tables]]\nlayout = "long"\nnames_row = 1\nfirst_row = 2\ncolumns = [{columns}]'
+
+
+def in_half_hours():
+    """Many meters, a moment at a time, so that most batches lack the number 0."""
+    slots = pd.MultiIndex.from_product([["2024-01-13"], range(48), range(120)])
+    table = slots.to_frame(index=False, name=["date", "period", "meter"])
+    return table.assign(kWh=RNG.random(len(table)))
+
+
+FAULTS = {
+    "merged ids": lambda t: blanked(t, t.index[t.index % 480 > 0], "meter"),
+    "a stretch with no times": lambda t: blanked(t, range(2000, 3200), "time"),
+    "blank rows at the end": lambda t: t.reindex(range(len(t) + 2500)),
+    "notes with no id": lambda t: blanked(t, [7, 4000, *range(2000, 3200)], "meter", "kWh"),
+    "half-hours from 0": lambda _: in_half_hours(),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_table_on_disk_equals_the_same_in_memory(fault, tmp_path, monkeypatch):
+    stamps = pd.date_range("2024-01-01", periods=480, freq="h")
+    table = pd.DataFrame({"meter": np.repeat(list("abcdefghijkl"), 480), "time": [*stamps] * 12})
+    table = FAULTS[fault](table.assign(kWh=RNG.random(len(table))))
+    table.to_parquet(path := tmp_path / "a.parquet", index=False, row_group_size=500)
+    options = {"cut": "day"}
+    if "period" in table:
+        options["spec"] = long_spec("date", "half-hour", "id", "signal")
+    on_disk, _ = read_both_ways([path], tmp_path, **options)
+    monkeypatch.setattr(limits, "SPILLED_ROWS", 10**6)
+    held = xr.concat(open_curves([path], Reading(**options)).chunks(), "curve")
+    assert held["signal"].count() == (table["kWh"].notna() & table.iloc[:, 1].notna()).sum()
+    xr.testing.assert_equal(on_disk.sortby("curve"), held.sortby("curve"))
+
+
+def test_a_specs_date_may_be_the_label_of_a_table_on_disk(tmp_path):
+    in_half_hours().to_parquet(path := tmp_path / "a.parquet", index=False)
+    spec = long_spec("date", "half-hour", "id", "signal")
+    curves, _ = read_both_ways([path], tmp_path, cut="day", label="date", spec=spec)
+    assert set(curves["date"].to_numpy()) == {"2024-01-13"}
+
+
+def test_a_spec_may_skip_whole_batches(tmp_path):
+    (table := wide()).to_parquet(path := tmp_path / "a.parquet", index=False)
+    spec = (
+        '[[tables]]\nlayout = "rows"\nfirst_row = 702\ncolumns = [{ at = "1-", role = "signal" }]'
+    )
+    curves, _ = read_both_ways([path], tmp_path, spec=spec)
+    np.testing.assert_array_equal(curves["signal"], table[700:])

@@ -190,6 +190,7 @@ class OpenedFiles:
                     and spec.layout == "long"
                     and frame.of("id")
                     and frame.of("date", "year")
+                    and frame.has_whole_rows
                     and len(specified) == 1
                 ):
                     spilled = SpilledTable(frame, self._scratch.folder, self.cluster, log)

@@ -32,7 +32,7 @@ from fdacore.reading.columns import (
     run_starts,
 )
 from fdacore.reading.combine.cutting import local_moments
-from fdacore.reading.extract import Frame, placed
+from fdacore.reading.extract import Frame, placed, without_strays
 from fdacore.reading.parts import Array, Cluster, Column
 from fdacore.reading.summary import Log
 from fdacore.storage.disk import unfinished_in
@@ -69,6 +69,7 @@ class _Codes:
 
 class _Parsed(NamedTuple):
     columns: Columns
+    """Empty, if no row has a reading."""
     moments: Ints
     """In microseconds, on the local clock."""
     stamps: str | None
@@ -113,12 +114,16 @@ class SpilledTable:
 
     def __init__(self, frame: Frame, folder: Path, cluster: Cluster | None, log: Log) -> None:
         self._frame, self._folder = frame, cluster.folder if cluster else folder
-        self._texts = {p: _Codes() for p in frame.textual if p not in frame.of(*TIME_ROLES)}
+        only_times = set(frame.of(*TIME_ROLES)) - frame.scored.keys()
+        self._texts = {p: _Codes() for p in frame.textual if p not in only_times}
         self._series, self._sizes = _Codes(), np.zeros(0, dtype=np.int64)
         self._files: list[_RunFile] = []
         self.stamps: str | None = frame.spec.stamps
         is_used, edges = np.zeros(_DAY_SECONDS, dtype=bool), list[int]()
         for run in self._all_runs(cluster):
+            if isinstance(run, Log):
+                log.add(run)
+                continue
             weakref.finalize(self, run.file.path.unlink, missing_ok=True)
             self._files.append(run.file)
             self._sizes = np.pad(self._sizes, (0, max(0, run.series[-1] + 1 - len(self._sizes))))
@@ -147,7 +152,7 @@ class SpilledTable:
             columns[place] = Column(frame.titles[place], stored.to_numpy(), self._known.get(place))
         return columns, rows["moment"].to_numpy().view("M8[us]")
 
-    def _all_runs(self, cluster: Cluster | None) -> Iterator[_Run]:
+    def _all_runs(self, cluster: Cluster | None) -> Iterator[_Run | Log]:
         partitions = [rows.batches for rows in self._frame.ranges]
         if not cluster or len(partitions) < 2:
             return iter(self._runs(partial(self._frame.batches, self._frame.numeric)))
@@ -159,16 +164,16 @@ class SpilledTable:
     def _distinct_texts(self, batches: Batches) -> list[Columns]:
         """For each batch, the first row with each combination of texts."""
         found = []
-        for parsed in self._parsed(batches):
+        for parsed in (one for one in self._parsed(batches) if one.columns):
             texts = {place: parsed.columns[place] for place in self._texts}
             codes = reduce(combine, (column.coded[0] for column in texts.values()))
             rows = np.sort(np.unique(codes, return_index=True)[1])
             found.append({place: column.take(rows) for place, column in texts.items()})
         return found
 
-    def _runs(self, batches: Batches) -> Iterator[_Run]:
+    def _runs(self, batches: Batches) -> Iterator[_Run | Log]:
         numbered = ((self._numbered(one.columns), one) for one in self._parsed(batches))
-        runs = _grouped(numbered, lambda pair: len(pair[1].moments), 2 * limits.SPILLED_ROWS)
+        runs = _grouped(numbered, lambda pair: len(pair[1].moments) or 1, 2 * limits.SPILLED_ROWS)
         return thread_stream(self._written, runs, 1)
 
     def _parsed(self, batches: Batches) -> Iterator[_Parsed]:
@@ -179,6 +184,8 @@ class SpilledTable:
 
     def _numbered(self, columns: Columns) -> dict[str, Ints]:
         """The text columns as numbers, with `series` for their ids."""
+        if not columns:
+            return {}
         arrays = {str(p): own.of(*columns[p].coded) for p, own in self._texts.items()}
         keys = [arrays[str(place)] for place in self._frame.of("id")]
         if len(keys) == 1:
@@ -187,15 +194,20 @@ class SpilledTable:
         tuples = np.stack(keys, axis=1)[a_row_of_each(series)].tolist()
         return {"series": self._series.of(series, np.fromiter(map(tuple, tuples), object))} | arrays
 
-    def _written(self, batches: list[tuple[dict[str, Ints], _Parsed]]) -> _Run:
+    def _written(self, batches: list[tuple[dict[str, Ints], _Parsed]]) -> _Run | Log:
+        """The run; or just what was left out, if that is all."""
         tables, log, is_used = [], Log(), np.zeros(_DAY_SECONDS, dtype=bool)
         for texts, parsed in batches:
+            log.add(parsed.log)
+            if not parsed.columns:
+                continue
             numbers = {str(p): parsed.columns[p].data for p in self._frame.numeric}
             tables.append(pa.table({**texts, "moment": parsed.moments, **numbers}))
             seconds = parsed.moments // 1_000_000
             seconds -= seconds // _DAY_SECONDS * _DAY_SECONDS  # NumPy's % is several times slower.
             is_used[seconds] = True
-            log.add(parsed.log)
+        if not tables:
+            return log
         stamps = next((parsed.stamps for _, parsed in batches if parsed.stamps), None)
         run = pa.concat_tables(tables)
         del tables[:], batches[:]  # So that the sorted rows replace them.
@@ -239,7 +251,7 @@ def _joined(batches: list[pa.Table]) -> list[pa.Table]:
     return [pa.concat_tables(own) for _, own in groupby(batches, lambda batch: batch.schema)]
 
 
-def _listed(runs: Callable[[Batches], Iterator[_Run]], batches: Batches) -> list[_Run]:
+def _listed(runs: Callable[[Batches], Iterator[Item]], batches: Batches) -> list[Item]:
     return list(runs(batches))
 
 
@@ -250,10 +262,20 @@ def _parse(frame: Frame, texts: list[int], batch: pa.Table) -> _Parsed:
     parsing = frame.spec.decimal, frame.reading.missing, log
     columns = load_columns([batch], frame.titles, frame.numeric, textual, *parsing)
     if moments is None:
-        columns, times, axis = placed(frame, columns, timed, frame.of("signal"), log)
+        try:
+            columns, times, axis = placed(frame, columns, timed, frame.of("signal"), log)
+        except InputError:  # A batch may be all blank lines, or a footer.
+            has_value = np.logical_or.reduce([columns[p].known() for p in frame.of("signal")])
+            if np.logical_and.reduce([has_value, *(columns[p].known() for p in timed)]).any():
+                raise
+            log.drop(len(batch), "row", "with no time or no value")
+            return _Parsed({}, np.zeros(0, dtype=np.int64), None, log)
         if not axis.is_calendar:
             raise InputError("--cut day needs dates. Name their column with --time.")
         moments, stamps = local_moments(axis)[times], axis.stamps
+    elif not (keep := without_strays(frame, columns, np.ones(len(batch), bool), log)).all():
+        columns = {place: column.take(keep) for place, column in columns.items() if keep.any()}
+        moments = moments[keep]
     return _Parsed(columns, moments.astype("M8[us]", copy=False).view(np.int64), stamps, log)
 
 

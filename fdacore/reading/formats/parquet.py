@@ -123,7 +123,8 @@ def open_parquet(path: Path) -> Table:
     def body(start: int, numeric: list[int], decimal: str) -> Iterator[pa.Table]:
         skip = max(0, start - 1)
         for batch in batches(size, groups):
-            yield batch.slice(skip)
+            if skip < batch.num_rows:
+                yield batch.slice(skip)
             skip = max(0, skip - batch.num_rows)
 
     def partition(group: _RowGroup) -> int:

@@ -8,7 +8,14 @@ import pandas as pd
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.errors import InputError, listed
 from fdacore.reading import names, units
-from fdacore.reading.columns import TIME_ROLES, Columns, combine, count_pairs, series_of
+from fdacore.reading.columns import (
+    TIME_ROLES,
+    Columns,
+    combine,
+    count_pairs,
+    filled_down,
+    series_of,
+)
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.grid import LEADING
 from fdacore.reading.infer.roles import GIVEN, Roles
@@ -36,7 +43,7 @@ class Body:
         return [self.columns[place] for place in self.roles.of(*roles) if place in self.columns]
 
     def series(self, *roles: str) -> Ints:
-        return series_of(self.of(*roles), len(self.times))
+        return series_of([*map(filled_down, self.of(*roles))], len(self.times))
 
     def free_numbers(self) -> list[int]:
         return [p for p in self.roles.free(self.columns) if self.columns[p].texts is None]
@@ -130,7 +137,7 @@ def _fewest_keys(body: Body, free: list[int], times: Ints) -> list[int]:
     }
     keys: list[int] = []
     for place in sorted(merits, key=merits.__getitem__, reverse=True):
-        column, is_first = columns[place], not (keys or given)
+        column, is_first = filled_down(columns[place]), not (keys or given)
         if n_seen == n_rows and not is_first:
             break
         joined = column.coded[0] if is_first else combine(series, column.coded[0])
@@ -154,7 +161,10 @@ def _fewest_keys(body: Body, free: list[int], times: Ints) -> list[int]:
             keys, series, n_seen = [*keys, place], joined, n_seen + n_new
     for place in keys[:-1]:  # A later key may do the work of an earlier one.
         rest = [*given, *(columns[p] for p in keys if p != place)]
-        if place not in named and count_pairs(series_of(rest, n_rows), times) == n_seen:
+        if (
+            place not in named
+            and count_pairs(series_of([*map(filled_down, rest)], n_rows), times) == n_seen
+        ):
             keys.remove(place)
     return sorted(keys)
 
