@@ -29,7 +29,9 @@ _DATE = (
 )
 # An interval, `00:00 - 00:15` or ISO's `start/end`, stands for its start.
 _UNTIL = r" ?- ?[\d./ ]*\d:\d\d.*|/\d{4}-.*"
-MOMENT = rf"(?i)^(?:(?:{_DATE})(?:[t, _]+|$))?(?:{_CLOCK})?(?:{_UNTIL})?$"
+_SPELT = rf"(?i)^(?:(?:{_DATE})(?:[t, _]+|$))?(?:{_CLOCK})?(?:{_UNTIL})?$"
+_COMPACT = r"^([12]\d{3})([01]\d)([0-3]\d)[Tt:_ ](\d\d):?(\d\d)(?::?(\d\d))?Z?$"
+MOMENT = f"{_SPELT}|{_COMPACT}"
 YEAR_LAST = r"^\d\d?[-./]\d\d?[-./]\d\d"
 _DAY = np.timedelta64(1, "D")
 _CODES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -106,7 +108,8 @@ def assemble(year: Floats, month: Floats, day: Floats) -> Array:
 
 
 def _fields(text: pa.Array) -> dict[str, pa.Array]:
-    found, none = pc.extract_regex(text, MOMENT), pa.scalar(None, pa.string())
+    text = pc.utf8_rtrim(pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6"), ":")
+    found, none = pc.extract_regex(text, _SPELT), pa.scalar(None, pa.string())
     return {
         field.name: pc.if_else(pc.equal(values, pa.scalar("")), none, values)
         for field, values in zip(found.type, found.flatten(), strict=True)

@@ -70,7 +70,7 @@ CODE = Words("type code mode state kind")
 END = Words("end ending bis fin")
 FLAG = Words("flags? quality qc status")
 BOOKKEEPING = Words(
-    "flags? quality qc status", r"index unnamed.\d+ row.?(names?)? record index.level.\d+"
+    "flags? quality qc status", r"index unnamed.\d+ row.?(names?)? record index.level.\d+ amt"
 )
 TOTAL = Words("", "(grand.)?totals? sum summe gesamt mean average avg median sd std stdev")
 TOTAL_ROW = r"(?i)^((grand )?totals?|sum|summe|mean|average):?$"

@@ -105,6 +105,7 @@ def find_headers(grid: Grid) -> tuple[list[int], int]:
     sizes = np.bincount(stretch, full & ~wordy)
     first = int((full & ~wordy & (sizes[stretch] >= min(5, sizes.max() / 4))).argmax())
 
+    columns = columns & filled[first:].any(axis=0)  # A summary above may be wider than the table.
     is_setting = np.array([row[0].endswith((":", "=")) for row in grid.text[:first]], dtype=bool)
     share = filled[:first, columns].mean(axis=1) if columns.any() else np.zeros(first)
     if first and not grid.is_value[first - 1].any():  # Merged names leave most cells blank.
@@ -115,7 +116,8 @@ def find_headers(grid: Grid) -> tuple[list[int], int]:
     above = [row for row in reversed(range(first)) if wordy[row] or full[row]]
     # A rule or a line such as `[Data]` may stand between the names and the data.
     only_words = np.asarray(grid.is_word[:first, columns].all(axis=1))
-    nearest = [row for row in above[:2] if is_header[row] and (row == above[0] or only_words[row])]
+    may_stand_off = only_words & (filled[:first].sum(axis=1) < 2 * filled[first:].any(0).sum())
+    nearest = [r for r in above[:2] if is_header[r] and (r == above[0] or may_stand_off[r])]
     if not nearest:
         has_words = np.asarray(grid.is_word[:, columns].any(axis=1))
         while first and grid.is_value[first - 1].sum() >= 2 and not has_words[first - 1]:

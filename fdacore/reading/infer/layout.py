@@ -71,9 +71,11 @@ class AxisColumn:
     def rank(self) -> int:
         """How surely it is an axis by its name and its kind of cells, from 0 to 3."""
         name = names.plain(self.name)
-        # In no order, a `t` is a temperature. A study's waves are counted, and light's are not.
-        is_doubtful = (name == "t" and not (self.is_ordered or self.restarts)) or (
-            name == "wave" and counts_up(self.distinct)
+        # `t` and `Ts` may be temperatures. A study's waves are counted, and light's are not.
+        is_doubtful = (
+            (name == "t" and not (self.is_ordered or self.restarts))
+            or (self.name == "Ts" and not self.is_time)
+            or (name == "wave" and counts_up(self.distinct))
         )
         return max(1 if is_doubtful else names.axis_rank(self.name), 2 * self.is_time)
 

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from fdacore.compute.arrays import Bools
 from fdacore.errors import InputError
 from fdacore.reading import names, units
-from fdacore.reading.columns import a_row_of_each
+from fdacore.reading.columns import a_row_of_each, filled_down
 from fdacore.reading.infer.grid import LEADING
 from fdacore.reading.infer.keys import Body
 from fdacore.reading.infer.roles import GIVEN
@@ -47,6 +50,8 @@ class _Judge:
     def __init__(self, body: Body, free: list[int], is_long: bool) -> None:
         self.body, self.free, self.is_long = body, free, is_long
         self.columns, self.titles, self.series = body.columns, body.roles.titles, body.series("id")
+        has_id = [filled_down(key).known() for key in body.of("id")] or [np.ones(1, dtype=bool)]
+        self.unowned = np.flatnonzero(~np.logical_or.reduce(has_id))
         self.first = min(body.columns)
         self.filled = {p for p in free if self.columns[p].known().any()}
         self.valued = {p for p in self.filled if self.titles[p] in names.QUANTITY}
@@ -68,15 +73,15 @@ class _Judge:
         has_value = is_long and self.body.roles.of("channel") and self.valued
         has_errors = 4 * len(self.spreads) >= len(self.free)
         return {
-            "it is named as a flag or an index": lambda p: titles[p] in names.BOOKKEEPING,
+            "it is named as a flag, index or dose": lambda p: titles[p] in names.BOOKKEEPING,
             _FACT: lambda p: is_long and (titles[p] in names.GROUP or self.is_flat(p)),
             "it sums up others": lambda p: not is_long and p != 1 and titles[p] in names.TOTAL,
             "another column holds the values": lambda p: has_value and p not in self.valued,
             "it is the error of another column": lambda p: has_errors and p in self.spreads,
-            "it holds a few notes in the margin": self.is_margin,
             "it is another quantity than the columns beside it": self.is_other_quantity,
             "it never changes": lambda p: p not in self.family and self.is_flat(p),
             "it is a code": self.is_code,
+            "it holds a few notes or events": self.is_occasional,
             "it follows from the axis alone": self.follows_axis,
             "it is a copy of another column": self.is_copy,
         }
@@ -106,15 +111,26 @@ class _Judge:
     def is_flat(self, place: int) -> bool:
         column = self.columns[place]
         if self.is_long:
+            if len(self.unowned):  # Rows that have lost their ids come from many curves.
+                column = replace(column, data=column.data.copy())
+                column.data[self.unowned] = np.nan
             return place not in self.valued and column.per_series(self.series) is not None
         # A named column of zeros may be a meter that stood still.
         is_idle = not (column.data[0] or len(self.free) == 2 or self.body.roles.is_unnamed(place))
-        return bool(np.ptp(column.data) == 0 and not is_idle)
+        return bool(np.fmin.reduce(column.data) == np.fmax.reduce(column.data) and not is_idle)
 
-    def is_margin(self, place: int) -> bool:
-        is_unnamed = self.body.roles.is_unnamed
-        is_odd = is_unnamed(place) and not is_unnamed(self.free[0])
-        return is_odd and self.columns[place].known().mean() <= 0.25
+    def is_occasional(self, place: int) -> bool:
+        """As notes in the margin, or meals on rows of their own among a sensor's readings."""
+        is_unnamed, known = self.body.roles.is_unnamed, self.columns[place].known()
+        is_apart = self.is_long and place not in self.family and not (known & self.fullest).any()
+        is_odd = is_apart or (is_unnamed(place) and not is_unnamed(self.free[0]))
+        return bool(is_odd and 4 * known.sum() <= self.fullest.sum())
+
+    @cached_property
+    def fullest(self) -> Bools:
+        """The rows of the fullest column that may yet be signal."""
+        left = self.body.roles.free(self.free[:LEADING]) or self.free[:1]
+        return max((self.columns[place].known() for place in left), key=np.count_nonzero)
 
     def is_other_quantity(self, place: int) -> bool:
         """As a plate's temperature beside its wells."""

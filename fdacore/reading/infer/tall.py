@@ -239,6 +239,8 @@ def _are_quantities(body: Body, below: list[Array]) -> bool:
     """Whether the columns of a log say, by their units or names, that they are its channels."""
     places = body.roles.of("signal")
     titles = [body.roles.titles[place] for place in places]
+    if {names.plain(title).rpartition(" ")[2] for title in titles} == {"x", "y", "z"}:
+        return True
     if body.kind not in ("dates", "times") or 2 * len({*map(names.stem, titles)}) <= len(titles):
         return False
     stated: list[Array | list[str]] = [

@@ -80,7 +80,11 @@ def _spread_moment(columns: Columns, place: int, reading: Reading) -> dict[Role,
     found = {role: at for role, at in named.items() if role in form}
     clock = _as_clock(columns[place], True)
     if not found or not (clock or place in named.values()):
-        among = columns if clock else [place]
+        # An interval's two dates mostly agree, and the first is its start.
+        rows = np.arange(min(len(columns[place].data), 5000))
+        own = columns[place].at(rows)
+        alike = [p for p in columns if p == place or np.mean(columns[p].at(rows) == own) > 0.5]
+        among = columns if clock else [place] if reading.time else alike
         days = (p for p in among if _kind(columns[p], is_cut and p == place) == "days")
         if (day := next(days, None)) is None:
             return {}
@@ -89,7 +93,7 @@ def _spread_moment(columns: Columns, place: int, reading: Reading) -> dict[Role,
         return found | {
             role: named[role] for role in ("clock", "minute", "second") if role in named
         }
-    for at in (place, *columns):
+    for at in (place, *sorted(columns, key=lambda at: at < min(found.values()))):
         if at not in found.values() and (clock := _as_clock(columns[at], is_cut or at == place)):
             return found | {clock: at}
     return found
