@@ -88,3 +88,14 @@ def test_ids_in_merged_cells_need_no_second_column(read_text):
     rows = [("" if i % 12 else f"p{i}", i // 12 + 0.5, i % 12, v) for i, v in enumerate(VALUES)]
     curves = read_text([("patient", "bmi", "week", "alt"), *rows])
     assert curves["curve"].to_numpy().tolist() == [f"p{i}" for i in range(0, 72, 12)]
+
+
+def test_a_table_in_the_footer_of_a_long_run_is_left_out(read_text):
+    times = np.arange(6500) / 64
+    rows = [("", time, round(np.cos(time / 50), 5)) for time in times]
+    footer = [
+        ("Standard", "Expected", "Found"),
+        *((metal, 300.5, 301) for metal in ("Ni", "Fe", "Co")),
+    ]
+    curves = read_text([("", "Time", "Weight"), *rows, [], ["Calibration"], *footer, ["End"]])
+    assert_allclose(curves["time"], times)

@@ -47,6 +47,8 @@ class Table:
     """Whether the format itself says that the first row is the header."""
     n_rows: int = 0
     """About how many rows it has, if it may be too large to hold."""
+    has_footer: bool = False
+    """Whether its last line has another number of cells than its rows."""
     ranges: Sequence[RowRange] = ()
     """All rows below the header, if the format stores them in parts."""
 

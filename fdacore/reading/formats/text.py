@@ -70,7 +70,9 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
     _align_header(head, delimiter)
     width = max(map(len, head), default=0)
     usual = len(head[len(head) // 2]) if head else 0
-    log.drop(_ends_within_a_row(path, delimiter), "line end", f"{path.name} may be cut off")
+    tail = _tail(path)
+    log.drop(_ends_within_a_row(tail, delimiter), "line end", f"{path.name} may be cut off")
+    last = tail.rstrip(b"\r\n \0").rpartition(b"\n")[2]
 
     def blocks(start: int) -> Iterator[str]:
         with opened(path, encoding) as file:
@@ -97,14 +99,19 @@ def open_text(path: Path, encoding: str, delimiter: str, decimal: str, log: Log)
         delimiter=delimiter,
         encoding=encoding,
         n_rows=n_rows,
+        has_footer=len(last.split(delimiter.strip(" ").encode() or None)) != usual,
     )
 
 
-def _ends_within_a_row(path: Path, delimiter: str) -> bool:
-    """Whether the file stops among the numbers of a line, as a copy that broke off does."""
+def _tail(path: Path) -> bytes:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - (1 << 18)))
-        *before, last = file.read().rsplit(b"\n", 2)
+        return file.read()
+
+
+def _ends_within_a_row(tail: bytes, delimiter: str) -> bool:
+    """Whether a file stops among the numbers of a line, as a copy that broke off does."""
+    *before, last = tail.rsplit(b"\n", 2)
     mark = delimiter.encode()
     is_short = bool(before) and last.count(mark) < before[-1].count(mark)
     return is_short and delimiter != " " and bool(re.search(rb"\d[-.,;\t]*\Z", last))

@@ -18,6 +18,7 @@ from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import TableSpec
 
+_MAX_FOOTED_CELLS = 1_000_000
 _MINOR = 0.25
 """A sheet with under this share of the fullest sheet's numbers holds notes, not curves."""
 
@@ -38,7 +39,9 @@ def infer(
     for table in (table for table in tables if table.sheet in sheets):
         with located(_among("sheet", table.sheet, list(sizes))):
             grids = find_blocks(Grid.of(table, reading))
-            if not table.is_whole and (len(grids) > 1 or grids[0].last_row):
+            # A footer may hold a table of its own, such as a calibration.
+            is_footed = table.has_footer and table.n_rows * table.width <= _MAX_FOOTED_CELLS
+            if not table.is_whole and (len(grids) > 1 or grids[0].last_row or is_footed):
                 grids = find_blocks(Grid.of(table.whole(), reading))
             titles = [grid.title or f"block {n}" for n, grid in enumerate(grids, 1)]
             titles = names.distinct(titles) if len(grids) > 1 else [""]
