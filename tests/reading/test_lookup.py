@@ -167,3 +167,18 @@ def test_a_mean_day_has_no_weekday_unless_it_is_asked_for():
     means = read(table, cut="day", average="series")
     assert set(means.coords) == {"curve", "time", "series", "month"}
     assert "weekday" in read(table, cut="day", average="series", label="weekday").coords
+
+
+def test_means_over_many_chunks_equal_pandas(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((400, 7)), columns=[*map(str, range(400, 460, 10)), "fat"])
+    table = table.mask(rng.random(table.shape) < 0.1)
+    lots = rng.integers(60, size=400)
+    expected = table.groupby(lots, sort=False).mean()
+    grain = np.where(lots % 2, "rye", np.where(np.arange(400) < 200, "oat", "corn"))
+    table = table.assign(id=[f"lot{lot}" for lot in lots], grain=grain)
+    agreed = table.groupby(lots, sort=False)["grain"].agg(lambda g: g.max() * (g.nunique() == 1))
+    monkeypatch.setattr("fdacore.reading.limits.CHUNK_VALUES", 100)
+    means = read(table, average="id")
+    np.testing.assert_allclose(np.c_[means["signal"], means["fat"]], expected)
+    assert means["grain"].to_numpy().tolist() == agreed.tolist()

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fdacore.errors import InputError, counted
 from fdacore.reading import cells, names
-from fdacore.reading.combine.readings import merged_rows
+from fdacore.reading.combine.readings import MergedRows
 from fdacore.reading.formats.opening import Scratch, open_file, unpacked
 from fdacore.reading.formats.table import Table, flatten
 from fdacore.reading.parts import Array, Block, as_written
@@ -113,7 +113,8 @@ class Lookup:
                 self._rows = {name: row for row, name in enumerate(distinct) if name}
                 self._repeated = np.flatnonzero(np.bincount(sample) > 1)
                 if len(self._repeated):
-                    self._columns = merged_rows(pd.DataFrame(self._columns, index=sample))
+                    (merged := MergedRows()).add(sample, self._columns)
+                    self._columns = merged.result()
                 return
 
     def _check_replicates(self, name: str) -> None:

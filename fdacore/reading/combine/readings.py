@@ -152,38 +152,80 @@ def averaged_by(
     goes, unless it is to be `kept`.
     """
     groups: dict[str, int] = {}
-    totals = counts = np.zeros((0, 0, 0))
-    tables = []
+    signal, beside, n_curves = _Means(), MergedRows(), 0
     for block in blocks:
         assert block.ids is not None
         keys = block.ids if name is None else as_written(block.columns[name])
         keys = np.where(keys == "", block.ids, keys)
         group = np.array([groups.setdefault(key, len(groups)) for key in keys.tolist()])
-        if len(groups) > len(totals):
-            grown = np.zeros((2, 2 * len(groups), *block.values.shape[1:]))
-            if len(totals):
-                grown[:, : len(totals)] = totals, counts
-            totals, counts = grown
-        np.add.at(totals, group, np.nan_to_num(block.values))
-        np.add.at(counts, group, ~np.isnan(block.values))
-        tables.append(pd.DataFrame(block.columns, index=group))
-    table, size = pd.concat(tables), len(groups)
+        signal.add(group, block.values)
+        beside.add(group, block.columns)
+        n_curves += len(group)
     columns = {
         title: own
-        for title, own in merged_rows(table).items()
+        for title, own in beside.result().items()
         if own.dtype.kind == "f" or title in kept or (own != "").any()
     }
-    means = np.where(counts[:size] > 0, totals[:size] / np.maximum(counts[:size], 1), np.nan)
-    return Block(means, np.array(list(groups), dtype=object), columns), len(table)
+    return Block(signal.result(), np.array(list(groups), dtype=object), columns), n_curves
 
 
-def merged_rows(table: pd.DataFrame) -> dict[str, Array]:
-    """For each value of the index: the mean of its numbers, and the texts on which it agrees."""
-    columns = {}
-    for title in table.columns:
-        if table[title].dtype.kind == "f":
-            columns[title] = table[title].groupby(level=0).mean().to_numpy()
-        else:
-            own = table[title].mask(table[title] == "").groupby(level=0)
-            columns[title] = own.first().where(own.nunique() == 1, "").to_numpy(dtype=object)
-    return columns
+class MergedRows:
+    """For groups numbered from 0: the mean of their numbers, and the texts on which they agree."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, _Means | _Agreed] = {}
+
+    def add(self, group: Ints, columns: dict[str, Array]) -> None:
+        for title, own in columns.items():
+            new = _Means() if own.dtype.kind == "f" else _Agreed()
+            self._columns.setdefault(title, new).add(group, own)
+
+    def result(self) -> dict[str, Array]:
+        return {title: own.result() for title, own in self._columns.items()}
+
+
+class _Means:
+    def __init__(self) -> None:
+        self._size, self._sums = 0, np.zeros(0)
+        """For each group, its totals and its counts."""
+
+    def add(self, group: Ints, values: Array) -> None:
+        if not self._size:
+            self._sums = np.zeros((0, 2, *values.shape[1:]))
+        self._size = max(self._size, int(group.max()) + 1)
+        self._sums = _with_room(self._sums, self._size, 0)
+        order = np.argsort(group, kind="stable")
+        present, starts = np.unique(group[order], return_index=True)
+        known = ~np.isnan(values := values[order])
+        for place, own in enumerate((np.where(known, values, 0), known)):
+            self._sums[present, place] += np.add.reduceat(own, starts, dtype=float)
+
+    def result(self) -> Array:
+        with np.errstate(invalid="ignore"):  # A group with no value is 0 / 0.
+            return self._sums[: self._size, 0] / self._sums[: self._size, 1]
+
+
+class _Agreed:
+    def __init__(self) -> None:
+        self._size, self._texts, self._is_mixed = 0, np.zeros(0, object), np.zeros(0, bool)
+
+    def add(self, group: Ints, texts: Array) -> None:
+        self._size = max(self._size, int(group.max()) + 1)
+        self._texts = _with_room(self._texts, self._size, "")
+        self._is_mixed = _with_room(self._is_mixed, self._size, False)
+        is_open = (texts != "") & ~self._is_mixed[group]
+        group, texts = group[is_open], texts[is_open].astype(object)
+        is_first = self._texts[group] == ""
+        self._texts[group[is_first]] = texts[is_first]
+        self._is_mixed[group[self._texts[group] != texts]] = True
+
+    def result(self) -> Array:
+        return np.where(self._is_mixed, "", self._texts)[: self._size]
+
+
+def _with_room(rows: Array, size: int, blank: object) -> Array:
+    """Grown by half at a time, so that all the copying takes linear time."""
+    if size <= len(rows):
+        return rows
+    more = max(size - len(rows), len(rows) // 2)
+    return np.concatenate([rows, np.full((more, *rows.shape[1:]), blank, rows.dtype)])
