@@ -18,6 +18,7 @@ from fdacore.settings.entry import CHOICE_ROWS, LEARNING_ROWS
 from fdacore.settings.methods import METHODS
 from fdacore.settings.tree import Recipe, SmoothPart
 from fdacore.settings.views import INDEX_VIEWS
+from fdacore.smoothing.resolution import dithered
 from fdacore.steps.base import Batch
 from fdacore.steps.cholesky import LEAST_MEAN_SIZE, fit_cholesky, learning_order
 from fdacore.steps.cluster import cluster_features
@@ -51,8 +52,8 @@ def best_first(trials: Iterable[Trial]) -> list[Trial]:
 class Bench:
     """Smoothed curves, on which the parts that a recipe leaves open are tried."""
 
-    def __init__(self, curves: Batch, asked: Recipe) -> None:
-        self.curves, self.asked = curves, asked
+    def __init__(self, curves: Batch, asked: Recipe, dithers: bool = True) -> None:
+        self.curves, self.asked, self._dithers = curves, asked, dithers
         self.views = VIEWS if asked.view == "auto" else (asked.view,)
         if asked.k == "auto":
             most = max(len(curves) // _LEAST_MEAN_SIZE_OF_MANY, _MANY)
@@ -81,6 +82,8 @@ class Bench:
 
     @cached_property
     def judges(self) -> Judges:
+        if self._dithered:
+            return self._dithered.judges
         graphs = self.graphs
         return Judges(self._features, graphs, () if self.asked.view == "auto" else self.views)
 
@@ -89,11 +92,11 @@ class Bench:
         """The `graph` method's clusters in each view at each k, best first."""
         if self._most < 2:
             return []
-        judges = self.judges
+        judges, graphs = self.judges, self.graphs
         patterns = unrelated_patterns(self.curves.data["signal"].to_numpy())
 
         def cut(view: str) -> list[Trial]:
-            graph = self.graphs[view]
+            graph = graphs[view]
             found = ((k, graph.cut(k)[graph.node_of]) for k in self._ks(graph))
             return [
                 Trial(view, "graph", k, clusters, judges.score(clusters))
@@ -131,12 +134,21 @@ class Bench:
         )
 
     def scores(self, view: str) -> Floats:
-        """The view's leading principal components."""
+        """The view's leading principal components, of the curves in which gaps are sought."""
         if view not in self._scores:
-            features = self.features(view)
+            features = (self._dithered or self).features(view)
             leading = principal_components(features[:LEARNING_ROWS], _COMPONENTS)
             self._scores[view] = leading.scores(features)
         return self._scores[view]
+
+    @cached_property
+    def _dithered(self) -> "Bench | None":
+        """Curves that move in whole jumps lie on a lattice, whose gaps part no groups."""
+        signal = self.curves.data["signal"]
+        if not self._dithers or (noisy := dithered(signal.to_numpy())) is None:
+            return None
+        curves = Batch(self.curves.data.assign(signal=signal.copy(data=noisy)))
+        return Bench(curves.then(self.curves.step(SmoothStep)), self.asked, dithers=False)
 
     def _ks(self, graph: Graph) -> list[int]:
         most = min(self._most, len(graph.points))

@@ -102,7 +102,7 @@ class Deviations(State, tag="deviations"):
 
 
 def fit_deviations(
-    channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats
+    channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats, jumps: Floats
 ) -> Deviations:
     """Limits from medians, which a few bad curves cannot raise. Rows are in draw order."""
     to_cells = tuple(
@@ -115,6 +115,8 @@ def fit_deviations(
     # Among copies, or curves without noise, a deviation too small to see would be an outlier's.
     spread = np.quantile(abs(cells - np.median(cells, axis=0)).max(axis=2), 0.75, axis=0)
     floors = 0.01 * spread + 1e-9 * np.median(abs(cells).max(axis=2), axis=0) + 1e-300
+    # So would one more event, or a switch a point or two later, where curves move in whole jumps.
+    floors += jumps
     measured = np.where(np.isnan(spans[rows, :, 0]), np.nan, 1.0)
     n_measured = np.nansum(measured, axis=0)
     measured[:, n_measured == 0] = 1.0

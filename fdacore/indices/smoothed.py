@@ -13,7 +13,7 @@ _TIE = 1e-9
 def reference_of(curves: Smoothed, order: int, weights: Floats) -> Reference:
     values = curves.on_grid(order)
     # The derivative of a straight line is all rounding error, whose size the curves' own sets.
-    step = np.ptp(curves.grid) / curves.coefficients.shape[-1]
+    step = np.ptp(curves.scaled(curves.grid)) / curves.coefficients.shape[-1]
     rounding = 1e-13 * np.median(np.abs(curves.coefficients[:, 0]).max(axis=1)) / step**order
     spread = np.median(np.abs(values - np.median(values)).max(axis=1))
     return fit_reference(values, weights, max(_TIE * spread, rounding))

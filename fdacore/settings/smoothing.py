@@ -17,6 +17,8 @@ class Smoothing(Section):
 
     basis: Literal["bspline", "fourier"] = "bspline"
     """Cubic B-splines, or sines and cosines for curves that cover one period of a cycle."""
+    linear_axis: bool = False
+    """Keep a log-spaced axis, such as doses, as it is, and do not work on its logarithm."""
     n_basis: Auto | Annotated[int, Field(ge=4, le=MOST_SPLINES)] = "auto"
     """Number of basis functions."""
     penalty: Auto | Annotated[float, Field(ge=0)] = "auto"

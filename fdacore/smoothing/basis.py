@@ -1,4 +1,4 @@
-"""Bases of functions. They compute on [0, 1], and answer in the axis's own units."""
+"""Bases of functions. They compute on [0, 1], and answer in the units of the axis's scale."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,11 @@ from scipy.sparse import block_diag, csr_array, dia_array, diags_array
 
 from fdacore.compute.arrays import Floats, Ints
 from fdacore.storage.state import State
+
+
+def on_scale(points: Floats, log_offset: float | None) -> Floats:
+    """The points themselves, or log(point + offset)."""
+    return points if log_offset is None else np.log(np.maximum(points + log_offset, 1e-300))
 
 
 @dataclass(frozen=True)
@@ -93,18 +98,22 @@ class BSplines(Basis, tag="b-splines"):
     breaks: Floats
     """The distinct knots, from 0 to 1."""
     order: int = 4
+    log_offset: float | None = None
+    """If set, these are functions of log(point + offset), as are `start` and `stop`."""
 
     @classmethod
-    def on_grid(cls, axis: Floats, size: int, order: int = 4) -> "BSplines":
+    def on_grid(
+        cls, axis: Floats, size: int, order: int = 4, log_offset: float | None = None
+    ) -> "BSplines":
         """Knots at the grid's quantiles, so that each span holds as many points."""
-        last = len(axis) - 1
+        axis, last = on_scale(axis, log_offset), len(axis) - 1
         places = np.linspace(0, last, size - order + 2)
         # With about a function a point, even knots let the fit swing wildly between the points.
         # Outer spans of two steps, as in the not-a-knot rule, keep it steady.
         if order < size <= len(axis) and places[1] < order / 2:
             places[1:-1] = np.linspace(order / 2, last - order / 2, size - order)
         breaks = np.interp(places, np.arange(len(axis)), (axis - axis[0]) / (axis[-1] - axis[0]))
-        return cls(float(axis[0]), float(axis[-1]), breaks, order)
+        return cls(float(axis[0]), float(axis[-1]), breaks, order, log_offset)
 
     @property
     def size(self) -> int:
@@ -141,6 +150,7 @@ class BSplines(Basis, tag="b-splines"):
         return replace(self, order=self.order - 1), matrix
 
     def local(self, points: Floats) -> tuple[Ints, Floats]:
+        points = on_scale(points, self.log_offset)
         design = self._on_unit(np.clip((points - self.start) / self.length, 0, 1))
         return design.indices[:: self.order].astype(np.intp), design.data.reshape(-1, self.order)
 

@@ -35,7 +35,7 @@ class Baseline(Correction, tag="baseline"):
 
     def apply(self, domain: Domain, values: Floats) -> Floats:
         sizes = [min(self.most_splines, max(len(piece) // 10, 4)) for piece in domain.pieces]
-        basis = Domain(domain.pieces).basis(sum(sizes))
+        basis = replace(domain, period=None).basis(sum(sizes))
         columns = thin(len(domain.axis), domain.grid_points)
         design = basis.design(domain.axis[columns]).toarray()
         project = np.linalg.pinv(design).T

@@ -1,19 +1,21 @@
 """The part of the axis that a model covers, and what follows from it: basis, grid and coverage."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.errors import InputError
 from fdacore.settings.smoothing import Smoothing
-from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
+from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise, on_scale
 from fdacore.smoothing.kernels import extents
 from fdacore.storage.state import State
 
 # Points this near, as a share of the domain, are the same point written with other rounding.
 _SAME_POINT = 1e-6
+# The steps' mean square over their squared mean is 1 on an even axis, and 2 for random points.
+_UNEVEN, _EVEN = 2, 1.5
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Domain(State, tag="domain"):
     """If bare ends were trimmed: for each point of the untrimmed ranges, the nearest kept one."""
     grid_points: int = 512
     """Curves are evaluated on at most this many points."""
+    log_offset: float | None = None
+    """If set, lengths, splines and derivatives are of log(point + offset)."""
+
+    def scaled(self, points: Floats) -> Floats:
+        return on_scale(points, self.log_offset)
 
     @cached_property
     def axis(self) -> Floats:
@@ -49,7 +56,7 @@ class Domain(State, tag="domain"):
 
     @cached_property
     def length(self) -> float:
-        return float(sum(piece[-1] - piece[0] for piece in self.pieces))
+        return float(sum(np.ptp(self.scaled(piece)) for piece in self.pieces))
 
     @property
     def least_size(self) -> int:
@@ -67,7 +74,8 @@ class Domain(State, tag="domain"):
                 f"each --range needs 4 functions: give --n-basis {self.least_size} or more"
             )
         sizes = 4 + self._share_out(size - self.least_size)
-        parts = tuple(map(BSplines.on_grid, self.pieces, sizes.tolist()))
+        splines = partial(BSplines.on_grid, log_offset=self.log_offset)
+        parts = tuple(map(splines, self.pieces, sizes.tolist()))
         return Piecewise(parts) if len(parts) > 1 else parts[0]
 
     @cached_property
@@ -76,7 +84,7 @@ class Domain(State, tag="domain"):
 
     @cached_property
     def weights(self) -> Floats:
-        return trapezoid_weights(*self._grids) / self.length
+        return trapezoid_weights(*map(self.scaled, self._grids)) / self.length
 
     def holds(self, axis: Floats) -> Bools:
         inside = np.zeros(len(axis), bool)
@@ -96,17 +104,17 @@ class Domain(State, tag="domain"):
         """Cut values on the domain's own axis, with NaN at the points that `axis` lacks."""
         if np.array_equal(axis, self.axis):
             return values
-        slack = _SAME_POINT * self.length
-        nearest = np.searchsorted(axis, self.axis - slack).clip(max=len(axis) - 1)
-        return np.where(abs(axis[nearest] - self.axis) <= slack, values[:, nearest], np.nan)
+        axis, own, slack = self.scaled(axis), self.scaled(self.axis), _SAME_POINT * self.length
+        nearest = np.searchsorted(axis, own - slack).clip(max=len(axis) - 1)
+        return np.where(abs(axis[nearest] - own) <= slack, values[:, nearest], np.nan)
 
     def untrim(self, values: Floats) -> Floats:
         """The values with trimmed ends held, so that all channels have the same columns."""
         return values if self.columns is None else values[:, self.columns]
 
     def reach(self, axis: Floats, values: Floats) -> Reach:
-        counts, spans, gaps, infinite = extents(axis, self._bounds(axis), values)
-        step = max(np.diff(piece).max() for piece in self.pieces)
+        counts, spans, gaps, infinite = extents(self.scaled(axis), self._bounds(axis), values)
+        step = max(np.diff(self.scaled(piece)).max() for piece in self.pieces)
         spans, gaps = np.minimum(spans / self.length, 1), np.maximum(gaps - step, 0) / self.length
         return Reach(counts, spans, gaps, infinite)
 
@@ -118,13 +126,14 @@ class Domain(State, tag="domain"):
         # Taken about the first value, so that a constant gives exactly 0 on an uneven axis too.
         slopes = [
             np.gradient(part - part[:, :1], piece, axis=1, edge_order=2 if len(piece) > 2 else 1)
-            for part, piece in zip(parts, self.pieces, strict=True)
+            for part, piece in zip(parts, map(self.scaled, self.pieces), strict=True)
         ]
         return np.hstack(slopes)
 
     def _bounds(self, axis: Floats) -> Ints:
         """The run of `axis` in each piece. A point just outside stands in for an end it lacks."""
-        ends = np.array([(piece[0], piece[-1]) for piece in self.pieces])
+        ends = self.scaled(np.array([(piece[0], piece[-1]) for piece in self.pieces]))
+        axis = self.scaled(axis)
         ends += np.where(np.isin(ends, axis), 0, _SAME_POINT * self.length) * [-1, 1]
         starts, stops = axis.searchsorted(ends[:, 0]), axis.searchsorted(ends[:, 1], "right")
         return np.column_stack([starts, stops])
@@ -136,9 +145,22 @@ class Domain(State, tag="domain"):
 
     @cached_property
     def _grids(self) -> list[Floats]:
-        return list(
-            map(_grid, self.pieces, np.maximum(self._share_out(self.grid_points), 2).tolist())
-        )
+        sizes = np.maximum(self._share_out(self.grid_points), 2).tolist()
+        return list(map(self._grid, self.pieces, sizes))
+
+    def _grid(self, points: Floats, most: int) -> Floats:
+        """The points, thinned to `most`; or an even grid if they leave long stretches bare."""
+        points = points[thin(len(points), most)]
+        steps = np.diff(self.scaled(points))
+        if steps.max() > 8.5 * steps.mean() or len(points) < 5:
+            return self.spaced(points, min(most, max(len(points), 64)))
+        return points
+
+    def spaced(self, points: Floats, count: int) -> Floats:
+        """From the first of the points to the last, evenly on the axis's scale."""
+        if (offset := self.log_offset) is None:
+            return np.linspace(points[0], points[-1], count)
+        return np.geomspace(points[0] + offset, points[-1] + offset, count) - offset
 
 
 def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
@@ -168,7 +190,22 @@ def find_domain(axis: Floats, sample: Floats, settings: Smoothing) -> Domain:
     domain = Domain(tuple(pieces), columns=nearest if len(kept) < len(nearest) else None)
     if settings.basis == "fourier":
         return replace(domain, period=_period(*domain.cut(axis, sample)))
-    return domain
+    if settings.linear_axis or settings.registration:
+        return domain
+    return replace(domain, log_offset=_log_offset(domain.axis))
+
+
+def _log_offset(axis: Floats) -> float | None:
+    """Set if the points are even only on a log scale, as doses are, with or without one at 0.
+
+    A spline of the plain axis would swing far out in the long steps, and those outweigh the rest.
+    """
+    if axis[0] < 0:
+        return None
+    offset = 0.0 if axis[0] else float(axis[1])
+    plain, logged = (np.diff(on_scale(axis, scale)) for scale in (None, offset))
+    is_uneven = np.mean((plain / plain.mean()) ** 2) > _UNEVEN
+    return offset if is_uneven and np.mean((logged / logged.mean()) ** 2) < _EVEN else None
 
 
 def _period(axis: Floats, sample: Floats) -> float:
@@ -187,12 +224,3 @@ def trapezoid_weights(*pieces: Floats) -> Floats:
 def thin(length: int, most: int) -> Ints:
     """At most `most` evenly spread positions out of `length`, the first and last among them."""
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
-
-
-def _grid(points: Floats, most: int) -> Floats:
-    """The points, thinned to `most`; or an even grid if they leave long stretches bare."""
-    points = points[thin(len(points), most)]
-    steps = np.diff(points)
-    if steps.max() > 8.5 * steps.mean() or len(points) < 5:
-        return np.linspace(points[0], points[-1], min(most, max(len(points), 64)))
-    return points

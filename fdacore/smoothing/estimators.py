@@ -38,6 +38,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     axis: ArrayLike | None = None
     basis: str = "bspline"
+    linear_axis: bool = False
     n_basis: int | str = "auto"
     penalty: float | str = "auto"
     derivative_penalty: float = 0
@@ -117,6 +118,7 @@ class SplineSmoother(_Transformer):
     the input's columns in their order, less those outside the ranges or the observed span.
     """
 
+    linear_axis: bool = True
     derivative: int = 0
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fdacore.compute.arrays import Bools, Floats, Ints
 from fdacore.smoothing.basis import Basis
-from fdacore.smoothing.domain import Domain, Reach, thin
+from fdacore.smoothing.domain import Domain, Reach
 from fdacore.smoothing.faults import UndeterminedFitError
 from fdacore.smoothing.prior import Prior
 from fdacore.smoothing.separate import LeastSquares
@@ -104,9 +104,8 @@ class SeparateFitter(Fitter, tag="separate-fit"):
         gappy = usable & self.long_gaps(reach) & (self.prior is not None)
         coefficients, failed = self.solve(squares, values, usable & ~gappy)
         if self.prior is not None and gappy.any():
-            anchors = self.domain.axis[thin(len(self.domain.axis), 2 * self.basis.size)]
             axis, bridged = self.prior.bridge(
-                self.basis, squares.axis, values[gappy], anchors, self._free_run
+                self.domain, self.basis, squares.axis, values[gappy], self._free_run
             )
             coefficients[gappy], failures = LeastSquares(self.basis, axis).solve(
                 bridged, self.penalty

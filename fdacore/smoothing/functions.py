@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fdacore.compute.arrays import Floats
-from fdacore.smoothing.basis import Basis
+from fdacore.smoothing.basis import Basis, on_scale
 
 # Up to this many columns a dense product is quicker than a banded one.
 _DENSE_COLUMNS = 128
@@ -54,6 +54,11 @@ class Smoothed:
     """The place of each column of `values`. Ends that no training curve has repeat the nearest."""
     values: Floats | None = None
     """The corrected values on the training axis, gaps filled by the fit, if they were kept."""
+    log_offset: float | None = None
+    """Set if the functions are of log(point + offset)."""
+
+    def scaled(self, points: Floats) -> Floats:
+        return on_scale(points, self.log_offset)
 
     def derivative(self, order: int) -> Functions:
         """The curves (order 0), their slopes (1) or their curvatures (2)."""

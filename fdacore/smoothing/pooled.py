@@ -86,9 +86,9 @@ class _Model:
         self.balanced = squares.balanced_penalty * counts.mean() / len(domain.axis)
         self.roughness = basis.roughness_matrix
         # EM starts from smooth, widely correlated curves: a Matern 3/2 covariance.
-        grid = np.concatenate([np.linspace(p[0], p[-1], 2 * size) for p in domain.pieces])
+        grid = np.concatenate([domain.spaced(piece, 2 * size) for piece in domain.pieces])
         project = np.linalg.pinv(basis.design(grid).toarray(), rcond=1e-3)
-        apart = 4 * abs(grid[:, None] - grid) / domain.length
+        apart = 4 * abs(domain.scaled(grid)[:, None] - domain.scaled(grid)) / domain.length
         self.start = project @ ((1 + apart) * np.exp(-apart)) @ project.T
 
     def learn(self, data: _Sums, penalty: float) -> _Gaussian:

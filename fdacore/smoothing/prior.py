@@ -7,6 +7,7 @@ import numpy as np
 from fdacore.compute.arrays import Floats
 from fdacore.compute.threads import spans
 from fdacore.smoothing.basis import Basis
+from fdacore.smoothing.domain import Domain, thin
 from fdacore.smoothing.functions import Functions
 from fdacore.smoothing.kernels import normal_equations
 from fdacore.storage.state import State
@@ -69,24 +70,26 @@ class Prior(State, tag="prior"):
         return coefficients
 
     def bridge(
-        self, basis: Basis, axis: Floats, values: Floats, anchors: Floats, reach: float
+        self, domain: Domain, basis: Basis, axis: Floats, values: Floats, reach: float
     ) -> tuple[Floats, Floats]:
         """The axis and values, with a value at each anchor further than `reach` from any point.
 
         That value is the expected curve, moved to meet the points on either side of the gap.
         """
+        anchors = domain.axis[thin(len(domain.axis), 2 * basis.size)]
         joint = np.union1d(axis, anchors)
         bridged = np.full((len(values), len(joint)), np.nan)
         bridged[:, np.searchsorted(joint, axis)] = values
         expected = Functions(basis, self.expect(basis, axis, values)).at(joint)
         places = np.searchsorted(joint, anchors)
+        along, anchors = domain.scaled(joint), domain.scaled(anchors)
         for curve, guess in zip(bridged, expected, strict=True):
             seen = ~np.isnan(curve)
-            points = joint[seen]
+            points = along[seen]
             far = places[
                 points.searchsorted(anchors - reach) == points.searchsorted(anchors + reach)
             ]
-            curve[far] = guess[far] + np.interp(joint[far], points, (curve - guess)[seen])
+            curve[far] = guess[far] + np.interp(along[far], points, (curve - guess)[seen])
         return joint, bridged
 
 

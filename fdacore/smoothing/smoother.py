@@ -23,6 +23,7 @@ from fdacore.smoothing.learning import (
     needs_pooling,
     steady_subsample,
 )
+from fdacore.smoothing.resolution import jump_sizes
 from fdacore.smoothing.separate import LeastSquares
 from fdacore.storage.state import State
 
@@ -68,6 +69,8 @@ class Smoother(State, tag="smoother"):
     derivative_penalty: float = 0.0
     """Above 0, the fit is a close one, and derivatives come from a second fit with this penalty."""
     logarithm: bool = False
+    jump: float = 0.0
+    """The usual jump of curves that move in whole ones, after any correction."""
 
     @property
     def domain(self) -> Domain:
@@ -132,7 +135,9 @@ class Smoother(State, tag="smoother"):
         """The curves that a `Fit`'s coefficients stand for."""
         domain = self.domain
         places = domain.untrim(self.axis[None])[0]
-        return Smoothed(self.basis, coefficients, domain.grid, domain.weights, places, values)
+        return Smoothed(
+            self.basis, coefficients, domain.grid, domain.weights, places, values, domain.log_offset
+        )
 
     def _smooth(
         self, given: LeastSquares, own: LeastSquares, values: Floats, keep: bool, takes_any: bool
@@ -255,11 +260,13 @@ def fit_smoother(axis: Floats, sample: Floats, resolved: Smoothing) -> Smoother:
         values = smoother.fill(domain.axis, curves, fit.coefficients[:, 0], fit.problem == 0)
         values = steady_subsample(values, fit.problem == 0, most)
         smoother = replace(smoother, corrections=learn_corrections(domain, values, resolved))
+        sample = smoother.corrected(domain.axis, curves)[1]
     return replace(
         smoother,
         differences=resolved.derivatives == "differences",
         derivative_penalty=resolved.derivative_penalty,
         logarithm=logarithm,
+        jump=float(jump_sizes(sample[: max(_BLOCK_CELLS // len(domain.axis), 30)]).max()),
     )
 
 

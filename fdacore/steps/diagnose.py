@@ -89,7 +89,8 @@ class DiagnoseStep(Step, tag="diagnose-step"):
 def fit_diagnose(sample: Batch, part: ClusterPart) -> DiagnoseStep:
     usable = fitted_curves(sample)
     clusters, raw = _own_clusters(usable), usable.data["cholesky"].to_numpy()
-    deviations = fit_deviations(smoothed(usable), raw, clusters, _spans(usable))
+    jumps = np.array([smoother.jump for smoother in usable.step(SmoothStep).smoothers])
+    deviations = fit_deviations(smoothed(usable), raw, clusters, _spans(usable), jumps)
     # Novelty is measured without the plain outliers, which would raise its limit.
     excess = deviations.judge(smoothed(usable), raw, clusters, _spans(usable)).excess
     clean = keeping_clusters(excess < _PLAIN_OUTLIER, clusters)

@@ -20,7 +20,8 @@ from fdacore.smoothing.functions import Smoothed
 from fdacore.smoothing.smoother import PROBLEMS, Fit, Smoother, common_channels, fit_smoother
 from fdacore.steps.base import Batch, Step
 from fdacore.visits.derived import without_derived
-from fdacore.visits.sums import VisitBasis, learn_visit_basis
+from fdacore.visits.scale import likeliest_basis
+from fdacore.visits.sums import VisitBasis
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
             if not part.keep_visits:
                 return smoother, None
             visits = smoother.corrected(axis, signal[:, channel])[1]
-            return smoother, learn_visit_basis(smoother.domain, visits)
+            return smoother, likeliest_basis(smoother.domain, visits)
 
     used, channels = common_channels(signal), sample.data["channel"].to_numpy().tolist()
     name, names = axis_name(sample.data), tuple(channels[channel] for channel in used)

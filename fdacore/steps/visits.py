@@ -24,7 +24,7 @@ from fdacore.visits.em import MixtureFit, Structure
 from fdacore.visits.law import Law, separations
 from fdacore.visits.search import refitted
 from fdacore.visits.selection import Selection, select
-from fdacore.visits.sums import as_grams
+from fdacore.visits.sums import VisitBasis, as_grams
 
 MOST_CLUSTERS = 20
 # A fit learns from this many patients, and from fewer if they have many channels.
@@ -43,6 +43,8 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
     separations: Floats
     derived: tuple[str, ...] = ()
     """Channels that the fit left out, since others determine them."""
+    logged: tuple[str, ...] = ()
+    """Channels whose logarithms the fit read."""
 
     @property
     def n_fitted(self) -> int:
@@ -79,6 +81,7 @@ class VisitClusters(ClusterStep, tag="visit-clusters"):
             "unequal_variances": self.structure.unequal,
             "channel_separation": {name: own for name, own in apart if name not in self.derived},
             "derived_channels": list(self.derived),
+            "log_channels": list(self.logged),
         }
         return {"mixture": self.by_k[len(self.law.weights) - 1].facts() | more}
 
@@ -163,11 +166,11 @@ def fit_visit_clusters(sample: Batch, part: ClusterPart) -> VisitClusters:
 def _clusters(sample: Batch, selection: Selection, k: int) -> VisitClusters:
     grams, fit, smooth = selection.search.grams, selection.fits[k - 1], sample.step(SmoothStep)
     # Likelihoods are of the values in their own units, so that other programs' can be compared.
-    rescaling = np.log([basis.spread for basis in smooth.visit_bases]) @ grams[:, 0, 0].sum(axis=1)
+    rescaling = sum(map(VisitBasis.log_jacobian, smooth.visit_bases, grams))
     by_k = tuple(
         Likelihood(
             k=len(tried.posterior),
-            log_likelihood=float(tried.log_likelihoods.sum() - rescaling),
+            log_likelihood=float(tried.log_likelihoods.sum() + rescaling),
             n_parameters=tried.n_parameters,
             n_curves=grams.shape[-1],
             entropy=relative_entropy(tried.posterior.T),
@@ -176,10 +179,19 @@ def _clusters(sample: Batch, selection: Selection, k: int) -> VisitClusters:
         for tried in selection.fits
     )
     order, apart = _largest_first(fit), separations(fit.law, grams)
-    bases = zip(smooth.channels, smooth.visit_bases, strict=True)
+    bases = list(zip(smooth.channels, smooth.visit_bases, strict=True))
+    logged = tuple(name for name, basis in bases if basis.log_offset)
     derived = tuple(name for name, basis in bases if basis.is_derived)
     return VisitClusters(
-        np.arange(len(order)), fit.law, fit.structure, order, by_k, smooth.channels, apart, derived
+        np.arange(len(order)),
+        fit.law,
+        fit.structure,
+        order,
+        by_k,
+        smooth.channels,
+        apart,
+        derived,
+        logged,
     )
 
 

@@ -19,9 +19,9 @@ _UNEVEN = 3
 def distance_along(curves: Smoothed) -> Floats:
     """Of each sampled point from the first, with the holes between ranges closed up.
 
-    Where a few steps take up most of the axis, as on a logarithmic one, all steps count alike.
+    Where a few steps take up most of the axis, all steps count alike.
     """
-    steps = np.diff(curves.grid)
+    steps = np.diff(curves.scaled(curves.grid))
     # A step that its ends' weights do not account for is a hole between two ranges.
     covered = 2.001 * curves.basis.length * np.minimum(curves.weights[:-1], curves.weights[1:])
     on_grid = np.cumsum([0, *np.where(steps > covered, 0, steps)])
@@ -35,7 +35,8 @@ def distance_along(curves: Smoothed) -> Floats:
 def places_at(curves: Smoothed, shares: Floats) -> Floats:
     """The places on the axis at these shares of the way along it."""
     along = distance_along(curves)
-    return np.asarray(np.interp(shares * along[-1], along, curves.axis))
+    places = np.interp(shares * along[-1], along, curves.scaled(curves.axis))
+    return np.asarray(places if curves.log_offset is None else np.exp(places) - curves.log_offset)
 
 
 def cell_matrix(curves: Smoothed) -> Floats:

@@ -24,8 +24,8 @@ _PATIENCE = 2
 _REACH = 1.0
 # Classes become factors while that costs less log-likelihood than this for each patient.
 _CLOSE = 0.1
-# A difference in BIC beyond which the evidence is very strong (Kass and Raftery, 1995).
-_STRONG = 10
+# Differences in BIC beyond which the evidence is strong, and very strong (Kass and Raftery, 1995).
+STRONG, _VERY_STRONG = 6, 10
 # Of the one-sided tests.
 _LEVEL = 0.05
 # A patient's visits can place them between two clusters that lie this many SDs apart for them.
@@ -40,7 +40,8 @@ class Selection:
 
     @property
     def best_k(self) -> int:
-        return _best_k(self.fits)
+        """One population, unless the evidence against it is strong."""
+        return _best_k(self.fits) if least_bic(self.fits).bic < self.fits[0].bic - STRONG else 1
 
     def up_to(self, k: int) -> "Selection":
         """With a fit of k clusters, which may have unequal variances as the best one may."""
@@ -61,7 +62,7 @@ class Selection:
         # Vuong's test, for models that are not nested.
         spread = np.std(fit.log_likelihoods - one.log_likelihoods) * np.sqrt(grams.shape[-1])
         gain = fit.log_likelihoods.sum() - one.log_likelihoods.sum()
-        if k == 1 or fit.bic > one.bic - _STRONG or gain < -ndtri(_LEVEL) * spread:
+        if k == 1 or fit.bic > one.bic - _VERY_STRONG or gain < -ndtri(_LEVEL) * spread:
             return False
         valleys = _valleys(EStep(fit.law, leading_grams(grams, fit.law.size)))
         # k slices of a continuum have k - 1 borders, each with its chance of a valley.

@@ -36,10 +36,18 @@ class VisitBasis(State, tag="visit-basis"):
     """Other channels determine this one."""
     rounding: float = 0.0
     """For coarse scores: the variance of the rounding error, in squared spreads."""
+    log_offset: float = 0.0
+    """Above 0, the law is of log(value + this), and a negative value counts as 0."""
+
+    def log_jacobian(self, grams: Floats) -> float:
+        """Added to a log-likelihood of these scaled values, it gives one in their own units."""
+        count, total = grams[0, 0].sum(), grams[0, -1].sum()
+        logarithms = count * self.level + self.spread * total if self.log_offset else 0.0
+        return float(-count * np.log(self.spread) - logarithms)
 
     def sums(self, axis: Floats, values: Floats) -> Floats:
         """The upper triangle of [F y]'[F y], for functions F and scaled values y at the visits."""
-        seen = ~np.isnan(values)
+        values, seen = _on_scale(values, self.log_offset), ~np.isnan(values)
         scaled = np.where(seen, (values - self.level) / self.spread, 0.0).clip(
             -_FURTHEST, _FURTHEST
         )
@@ -55,18 +63,27 @@ class VisitBasis(State, tag="visit-basis"):
         return sums
 
 
-def learn_visit_basis(domain: Domain, values: Floats) -> VisitBasis:
+def _on_scale(values: Floats, log_offset: float) -> Floats:
+    return np.log(np.maximum(values, 0) + log_offset) if log_offset else values
+
+
+def learn_visit_basis(domain: Domain, values: Floats, log_offset: float = 0.0) -> VisitBasis:
     """`values` lie on the domain's axis. After a cubic come Demmler and Reinsch's splines."""
-    seen = np.isfinite(values)
+    values, seen = _on_scale(values, log_offset), np.isfinite(values)
     axis, shares = domain.axis, seen.sum(axis=0) / seen.sum()
     periodic = domain.period is not None
-    basis = domain.basis(_SPLINES) if periodic else BSplines.on_grid(axis, _SPLINES)
+    basis = (
+        domain.basis(_SPLINES)
+        if periodic
+        else BSplines.on_grid(axis, _SPLINES, log_offset=domain.log_offset)
+    )
     design = basis.design(axis).toarray() * np.sqrt(shares)[:, None]
     gram, roughness = design.T @ design, basis.roughness_matrix
     functions = eigh(gram, gram + roughness / np.trace(roughness))[1][:, ::-1]
     if not periodic:
         points = np.interp(np.linspace(0, len(axis) - 1, 4 * _SPLINES), range(len(axis)), axis)
-        powers = np.vander((points - axis[0]) / basis.length - 0.5, _CUBIC, increasing=True)
+        along = domain.scaled(points)
+        powers = np.vander((along - along[0]) / basis.length - 0.5, _CUBIC, increasing=True)
         functions[:, :_CUBIC] = np.linalg.lstsq(basis.design(points).toarray(), powers)[0]
     functions = functions[:, : min(FUNCTIONS, np.count_nonzero(shares))]
     triangle = np.asarray(np.linalg.qr(design @ functions, mode="r"))
@@ -81,7 +98,9 @@ def learn_visit_basis(domain: Domain, values: Floats) -> VisitBasis:
     steps = np.diff(np.unique(values[seen])) / spread
     rounding = float(steps.min() ** 2 / 12) if len(steps) and steps.min() > _COARSE else 0.0
     orthonormal *= distances.any()
-    return VisitBasis(basis, orthonormal, float(level), float(spread), rounding=rounding)
+    return VisitBasis(
+        basis, orthonormal, float(level), float(spread), rounding=rounding, log_offset=log_offset
+    )
 
 
 def as_grams(sums: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The method `mixed-effects`, from a table of visits to the answer."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.studies import DESIGNS, simulate
 from fdacore import CurveClusterer
 from fdacore.errors import InputError
+from fdacore.visits.selection import Selection
 
 
 def curves_of(table, decimals=1):
@@ -211,3 +214,36 @@ def test_patients_who_are_alike_by_chance_all_count(step):
     scores = np.random.default_rng(0).normal(size=(600, 3)).clip(-0.5)
     model = CurveClusterer(1).fit(np.round(scores / step))
     assert model.metrics_["mixture"]["n_curves"] == 600
+
+
+def titres(k, seed):
+    study = simulate(k, patients=150, seed=seed)
+    return study, study.table.assign(marker1=np.exp(5 + 1.5 * study.table["marker1"]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_lognormal_population_stays_whole(seed):
+    model = fit(titres(1, seed)[1])
+    assert model.n_clusters_ == 1
+    assert model.metrics_["mixture"]["log_channels"] == ["marker1"]
+
+
+def test_the_log_scale_gives_the_clusters_and_the_likelihood_of_the_logarithms():
+    study, table = titres(2, 0)
+    model = fit(table)
+    offset = model.model_.smooth.visit_bases[0].log_offset
+    logged = np.log(curves_of(table) + offset) - 100
+    by_hand = CurveClusterer(n_basis=6, penalty=1e-4).fit(logged)
+    assert adjusted_rand_score(study.groups, model.labels_) > 0.9
+    np.testing.assert_array_equal(model.labels_, by_hand.labels_)
+    own, other = (found.metrics_["mixture"]["log_likelihood"] for found in (model, by_hand))
+    assert own == pytest.approx(other - float((logged + 100).sum()))
+    assert (model.predict(curves_of(table.assign(marker1=-1.0))) >= 0).all()
+
+
+def test_a_slightly_lower_bic_is_no_reason_for_clusters():
+    def mixture(k, bic):
+        return SimpleNamespace(sizes=np.full(k, 50), bic=bic)
+
+    assert Selection(None, (mixture(1, 100), mixture(2, 99))).best_k == 1
+    assert Selection(None, (mixture(1, 100), mixture(2, 90), mixture(3, 89))).best_k == 3
