@@ -87,6 +87,10 @@ class Frame:
         for place in self.scored:  # They never reach a fit, whatever a spec says.
             if self.roles.get(place, "unused") in ("signal", "unused"):
                 self.roles[place] = "text" if place in self.labels else "number"
+        # NONMEM's layout marks the rows whose value is only a placeholder.
+        self.placeholders = [p for p, title in enumerate(self.titles) if title.upper() == "MDV"]
+        if spec.layout == "long":
+            self.roles |= dict.fromkeys(self.placeholders, "number")
         self.numeric = [place for place in self.of("signal", "number") if place not in self.labels]
         self.textual = sorted(self.roles.keys() - {*self.numeric, *self.of("unused")})
         if not self.of("signal"):
@@ -410,6 +414,12 @@ def _described(frame: Frame) -> tuple[Array | None, dict[str, Array]]:
 def long_part(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log) -> Part:
     """Rows under ids. The value columns are channels or, in the layout `columns`, curves."""
     signal, key_places = frame.of("signal"), frame.of("id")
+    for marks in (columns[place].data for place in frame.placeholders if place in columns):
+        for place in signal:
+            is_marked = (marks == 1) & columns[place].known()
+            log.drop(is_marked.sum(), "value", "marked as missing by MDV")
+            values = np.where(is_marked, np.nan, columns[place].data)
+            columns = columns | {place: replace(columns[place], data=values)}
     keys, columns = [columns[place] for place in key_places], dict(columns)
     series = series_of(keys, len(times))
     ids = _joined([as_written(key.at(a_row_of_each(series))).astype(object) for key in keys])

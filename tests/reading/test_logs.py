@@ -37,6 +37,16 @@ def test_a_dose_is_no_channel(read_text):
     assert_allclose(curves["signal"], VALUES.reshape(6, 12))
 
 
+@pytest.mark.parametrize("blank", [0, "."])
+def test_a_dose_rows_placeholder_is_no_reading(blank, read_text):
+    rows = [
+        (i // 12, i % 12, 0, v, 0) if i % 12 else (i // 12, 0, 40, blank, 1)
+        for i, v in enumerate(VALUES)
+    ]
+    curves = read_text([("ID", "TIME", "AMT", "DV", "MDV"), *rows])
+    assert_allclose(curves["signal"].dropna("time"), VALUES.reshape(6, 12)[:, 1:])
+
+
 def test_rows_that_lost_their_ids_make_no_fact_a_channel(read_text):
     rows = [
         ("" if i in (5, 30) else i // 12, i % 12, v, i // 12 + 0.5) for i, v in enumerate(VALUES)

@@ -182,3 +182,10 @@ def test_means_over_many_chunks_equal_pandas(monkeypatch):
     means = read(table, average="id")
     np.testing.assert_allclose(np.c_[means["signal"], means["fat"]], expected)
     assert means["grain"].to_numpy().tolist() == agreed.tolist()
+
+
+def test_a_row_counter_does_not_beat_numbered_replicates():
+    spectra = pd.DataFrame(np.random.default_rng(0).random((4, 6)), columns=range(400, 406))
+    lab = pd.DataFrame({"line": range(1, 9), "tube": [3, 3, 1, 1, 4, 4, 2, 2], "fat": 0.5})
+    with pytest.raises(InputError, match="tube 1 has several rows"):
+        read(spectra, join=lab)

@@ -144,7 +144,8 @@ def _weight(title: str, keys: list[str]) -> float:
     """Counters, and values that repeat such as ages, match numbered curves by chance."""
     counts_rows = all(key == str(row) for row, key in enumerate(keys, 1))
     repeats = len(filled := list(filter(None, keys))) > len(set(filled))
-    return 0.5 if (counts_rows or repeats) and title not in names.ID else 1
+    # On a tie, the repeating column wins, and gets the question whether it names replicates.
+    return 1 if title in names.ID else 0.5 if counts_rows else 0.501 if repeats else 1
 
 
 def _open(path: Path, reading: Reading, scratch: Scratch, log: Log) -> Table:
