@@ -418,8 +418,8 @@ def long_part(frame: Frame, columns: Columns, times: Ints, axis: Axis, log: Log)
         for place in signal:
             is_marked = (marks == 1) & columns[place].known()
             log.drop(is_marked.sum(), "value", "marked as missing by MDV")
-            values = np.where(is_marked, np.nan, columns[place].data)
-            columns = columns | {place: replace(columns[place], data=values)}
+            measured = np.where(is_marked, np.nan, columns[place].data)
+            columns = columns | {place: replace(columns[place], data=measured)}
     keys, columns = [columns[place] for place in key_places], dict(columns)
     series = series_of(keys, len(times))
     ids = _joined([as_written(key.at(a_row_of_each(series))).astype(object) for key in keys])
