@@ -23,6 +23,8 @@ _BLUR, _STRIDE = 3, 2
 _FALSE_ALARMS = 0.016
 # In logarithms: however alike the others are, an outlier strays this much further.
 _LEAST_LIMIT = 0.5
+# A deviation is set against a jump or, if it is less, this multiple of the curves' range there.
+_REACH = 3
 # Curves past this share of the limit are left out of the stored neighbours in the next round.
 _SUSPECT, _ROUNDS = 0.6, 3
 # Idle days hardly deviate, and would make outliers of all others. So a curve counts for no limit
@@ -63,6 +65,8 @@ class Deviations(State, tag="deviations"):
     local_share: float = 0.75
     """How far a curve is judged by the deviations around it, and not by those of all."""
     one_sided: float = 0.9
+    gains: Floats | float = 1.0
+    """As (channels, cells). Above 1 where curves that move in whole jumps are steady."""
 
     def judge(
         self, channels: Sequence[Smoothed], raw: Floats, clusters: Ints, spans: Floats
@@ -71,7 +75,7 @@ class Deviations(State, tag="deviations"):
         excess = (self.relative_sizes(residuals, mean) - self.centres) / self.limits
         rows, channel = np.arange(len(raw)), excess.argmax(axis=1)
         worst = residuals[rows, channel]
-        cell = abs(worst).argmax(axis=1)
+        cell = abs(residuals * self.gains)[rows, channel].argmax(axis=1)
         is_level = abs(worst.mean(axis=1)) > self.one_sided * np.sqrt(np.mean(worst**2, axis=1))
         place = self.places[channel, cell]
         return LargestDeviations(excess[rows, channel], channel, place, worst[rows, cell], is_level)
@@ -95,7 +99,7 @@ class Deviations(State, tag="deviations"):
         return residuals, mean
 
     def log_sizes(self, residuals: Floats) -> Floats:
-        return np.asarray(np.log(abs(residuals).max(axis=2) + self.floors))
+        return np.asarray(np.log(abs(residuals * self.gains).max(axis=2) + self.floors))
 
     def relative_sizes(self, residuals: Floats, mean: csr_array) -> Floats:
         return np.asarray(self.log_sizes(residuals) - self.local_share * (mean @ self.sizes))
@@ -113,9 +117,14 @@ def fit_deviations(
     rows = stored_rows(clusters)
     cells, raw, clusters = _blurred(channels, to_cells)[rows], raw[rows], clusters[rows]
     # Among copies, or curves without noise, a deviation too small to see would be an outlier's.
-    spread = np.quantile(abs(cells - np.median(cells, axis=0)).max(axis=2), 0.75, axis=0)
+    offsets = abs(cells - np.median(cells, axis=0))
+    spread = np.quantile(offsets.max(axis=2), 0.75, axis=0)
     floors = 0.01 * spread + 1e-9 * np.median(abs(cells).max(axis=2), axis=0) + 1e-300
     # So would one more event, or a switch a point or two later, where curves move in whole jumps.
+    # Where they are steady, less will do; unless most are idle, and so steady everywhere.
+    reach = _REACH * np.quantile(offsets, 0.99, axis=0, method="lower")
+    reach[np.median(offsets.max(axis=2), axis=0) <= floors] = np.inf
+    gains = (floors + jumps)[:, None] / (floors[:, None] + np.minimum(jumps[:, None], reach))
     floors += jumps
     measured = np.where(np.isnan(spans[rows, :, 0]), np.nan, 1.0)
     n_measured = np.nansum(measured, axis=0)
@@ -126,7 +135,16 @@ def fit_deviations(
         stored = Neighbourhood(raw[ordinary], unset)
         counts = (np.bincount(clusters[ordinary]) - 1).clip(1, FEWEST_CURVES)
         rule = Deviations(
-            to_cells, places, stored, cells[ordinary], unset, counts, floors, unset, unset
+            to_cells,
+            places,
+            stored,
+            cells[ordinary],
+            unset,
+            counts,
+            floors,
+            unset,
+            unset,
+            gains=gains,
         )
         residuals, mean = rule.residuals(cells, raw, clusters, spans[rows])
         own = measured * rule.log_sizes(residuals)

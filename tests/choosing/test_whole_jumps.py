@@ -13,7 +13,7 @@ def loads(random, later=0):
     return 0.2 + 2.0 * ((on + later <= POINTS) & (off > POINTS))
 
 
-@pytest.mark.parametrize("rate", [0.02, 0.05, 0.1])
+@pytest.mark.parametrize("rate", [0.005, 0.02, 0.1])
 def test_rare_counts_are_no_groups(rate):
     model = CurveClusterer().fit(np.random.default_rng(0).poisson(rate, (150, 48)))
     assert model.metrics_["verdict"] != "groups"
@@ -24,11 +24,12 @@ def test_rare_counts_are_no_groups(rate):
 def test_switching_times_make_neither_groups_nor_outliers(noise):
     random = np.random.default_rng(0)
     curves = random.normal(loads(random), noise)
-    curves[0, 2:6] += 2
+    curves[0, 3] += 2
+    curves[1, 22:28] -= 0.5
     model = CurveClusterer().fit(curves)
     assert model.metrics_["verdict"] != "groups"
-    assert "shape_outlier" in model.assignments_["flags"][0]
-    assert (model.assignments_["flags"][1:] != "").mean() < 0.03
+    assert model.assignments_["flags"][:2].str.contains("shape_outlier").all()
+    assert (model.assignments_["flags"][2:] != "").mean() < 0.03
 
 
 def test_two_schedules_are_two_groups():
