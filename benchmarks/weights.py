@@ -37,13 +37,13 @@ def contest(curves: pd.DataFrame, classes: Ints, k: int | str) -> Contest:
     benches: list[Bench] = []
     start = Bench.__init__
 
-    def record(bench: Bench, *arguments: object) -> None:
-        start(bench, *arguments)
+    def record(bench: Bench, *arguments: object, **options: object) -> None:
+        start(bench, *arguments, **options)
         benches.append(bench)
 
     with patch.object(Bench, "__init__", record):
         CurveClusterer(k).fit(curves)
-    (bench,) = benches
+    bench = benches[0]  # A second one holds its curves dithered.
     known = classes[bench.curves.data["curve"].to_numpy()]
     terms = np.array([bench.judges.terms(cut.clusters) for cut in bench.cuts])
     return Contest(terms, np.array([ari(known, cut.clusters) for cut in bench.cuts]))
