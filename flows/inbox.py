@@ -10,7 +10,7 @@ from pydantic import Field
 
 from fdacore.errors import listed
 from fdacore.flows.defining import Facts, product_flow
-from fdacore.flows.naming import folder_run_name
+from fdacore.flows.parameters import folder_run_name
 from fdacore.flows.run import train
 from fdacore.inbox import first_model, forgetting, status, versions
 from fdacore.inbox.batches import untested_batches

@@ -1,9 +1,13 @@
-"""The parameters that several flows share, as their forms describe them."""
+"""The parameters that several flows share, and the names that runs take from them."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
+from prefect.runtime import flow_run
 from pydantic import Field
+
+from fdacore.tasks.inputs import subject_of
 
 InputPaths = Annotated[
     list[Path],
@@ -19,3 +23,12 @@ JoinTable = Annotated[
 DaskAddress = Annotated[
     str | None, Field(description="Address of a Dask scheduler to share the work.")
 ]
+
+
+def run_name(verb: str) -> Callable[[], str]:
+    """For a flow with an `inputs` parameter."""
+    return lambda: f"{verb} {subject_of([Path(path) for path in flow_run.parameters['inputs']])}"
+
+
+def folder_run_name(verb: str, parameter: str) -> Callable[[], str]:
+    return lambda: f"{verb} {subject_of([Path(flow_run.parameters[parameter])])}"

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fdacore.flows.defining import product_flow
-from fdacore.flows.naming import run_name
-from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
+from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder, run_name
 from fdacore.settings.reading import Reading
 from fdacore.tasks.caching import StepLog
 from fdacore.tasks.ingest import naming_curves, run_ingest

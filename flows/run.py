@@ -3,8 +3,7 @@
 from typing import Any
 
 from fdacore.flows.defining import product_flow
-from fdacore.flows.naming import run_name
-from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder
+from fdacore.flows.parameters import DaskAddress, InputPaths, JoinTable, OutFolder, run_name
 from fdacore.settings.tree import Settings
 from fdacore.steps.order import STAGES
 from fdacore.tasks.artifacts import show_figure

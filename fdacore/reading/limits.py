@@ -1,8 +1,9 @@
 """Sizes past which an input is refused at once, and the size of a chunk."""
 
+from fdacore.compute import sampling
 from fdacore.errors import InputError
 
-CHUNK_VALUES = 2_000_000
+CHUNK_VALUES = sampling.CHUNK_VALUES
 PARTITION_VALUES = 12_000_000
 """About how many cells of a file a cluster's worker reads at a time."""
 MAX_UNPACKED_BYTES = 1_000_000_000

@@ -53,10 +53,6 @@ class State:
         return xr.Dataset(arrays, attrs={"layout": json.dumps(layout)})
 
     @classmethod
-    def from_dataset(cls, stored: xr.Dataset) -> Self:
-        return cls.from_record(read_record(stored))
-
-    @classmethod
     def from_record(cls, record: StateRecord) -> Self:
         state = _build(record)
         if not isinstance(state, cls):

@@ -2,6 +2,7 @@ import numpy as np
 
 from fdacore.indices.outliers import Fences, fit_fences, flag_outliers, parabola
 from fdacore.indices.reference import fit_reference
+from fdacore.storage.state import read_record
 
 GRID = np.linspace(0, 1, 40)
 WEIGHTS = np.ones(40)
@@ -10,7 +11,7 @@ PARALLEL = WAVE + np.linspace(-1, 1, 21)[:, None]
 
 
 def judge(cluster, curves):
-    fences = Fences.from_dataset(fit_fences(cluster, WEIGHTS, 1e-9).to_dataset())
+    fences = Fences.from_record(read_record(fit_fences(cluster, WEIGHTS, 1e-9).to_dataset()))
     return flag_outliers(fences, fit_reference(cluster, WEIGHTS, 1e-9), curves)
 
 

@@ -12,6 +12,7 @@ from fdacore.methods.driver import fit_method
 from fdacore.methods.estimator import FeatureClusterer
 from fdacore.settings.methods import METHODS, Tuning
 from fdacore.storage.netcdf import LOCK
+from fdacore.storage.state import read_record
 
 OF_FEATURES = [name for name, entry in METHODS.items() if not entry.fits_step]
 every_method = pytest.mark.parametrize("name", OF_FEATURES)
@@ -66,7 +67,7 @@ def test_a_saved_rule_assigns_a_row_alone_as_in_a_batch(name, tmp_path):
     fitted = fit(name, rows[:40])
     with LOCK:
         fitted.to_dataset().to_netcdf(tmp_path / "rule.nc")
-        loaded = Assigner.from_dataset(xr.load_dataset(tmp_path / "rule.nc"))
+        loaded = Assigner.from_record(read_record(xr.load_dataset(tmp_path / "rule.nc")))
     assert [loaded.assign(row[None])[0] for row in rows] == fitted.assign(rows).tolist()
     assert (loaded.posterior(rows) is not None) == METHODS[name].has_posterior
     assert loaded.assign(rows[:0]).shape == (0,)

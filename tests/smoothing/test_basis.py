@@ -7,6 +7,7 @@ from scipy.interpolate import BSpline
 
 from fdacore.smoothing.basis import Basis, BSplines, Fourier, Piecewise
 from fdacore.smoothing.functions import Functions
+from fdacore.storage.state import read_record
 
 UNEVEN = np.cumsum(np.random.default_rng(0).uniform(0.2, 2, 60))
 CUBIC = BSplines.on_grid(UNEVEN, 12)
@@ -72,5 +73,5 @@ def test_a_large_basis_agrees_with_scipy():
 
 @BASES
 def test_a_basis_survives_saving(basis):
-    restored = Basis.from_dataset(basis.to_dataset())
+    restored = Basis.from_record(read_record(basis.to_dataset()))
     np.testing.assert_array_equal(restored.gram.toarray(), basis.gram.toarray())

@@ -4,6 +4,7 @@ import xarray as xr
 
 from fdacore.smoothing.faults import RowError
 from fdacore.smoothing.smoother import Smoother
+from fdacore.storage.state import read_record
 
 AXIS = np.linspace(0, 100, 201)
 ALL = {"baseline": True, "registration": True, "scatter": True}
@@ -82,7 +83,7 @@ def test_units_change_nothing(smooth, waves, options, scale):
 def test_a_saved_smoother_treats_one_curve_as_training_did(smooth, waves, options, tmp_path):
     result = smooth(waves.axis, waves.noisy, **options)
     result.smoother.to_dataset().to_netcdf(tmp_path / "smoother.nc")
-    loaded = Smoother.from_dataset(xr.load_dataset(tmp_path / "smoother.nc"))
+    loaded = Smoother.from_record(read_record(xr.load_dataset(tmp_path / "smoother.nc")))
     alone = loaded.apply(waves.axis, waves.noisy[[7]])
     np.testing.assert_allclose(alone.coefficients[0], result.fit.coefficients[7], atol=1e-9)
 

@@ -9,6 +9,7 @@ from fdacore.settings.tree import SmoothPart
 from fdacore.smoothing.smoother import resolve
 from fdacore.steps.base import Batch
 from fdacore.steps.smooth import SmoothStep, fit_smooth
+from fdacore.storage.state import read_record
 
 AXIS = np.arange(24.0)
 
@@ -21,7 +22,7 @@ def batch_of(signal):
 def learn(signal, **options):
     smoothing = resolve(AXIS, signal, Smoothing(**options))
     step = fit_smooth(batch_of(signal), SmoothPart(smoothing=smoothing, keep_values=True))
-    return SmoothStep.from_dataset(step.to_dataset())
+    return SmoothStep.from_record(read_record(step.to_dataset()))
 
 
 @pytest.fixture

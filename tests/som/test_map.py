@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from fdacore.som.estimator import SOM
 from fdacore.som.grouping import group_units
 from fdacore.som.map import Map
+from fdacore.storage.state import read_record
 
 
 def map_of(prototypes, shape, topology="rectangular"):
@@ -38,7 +39,7 @@ def test_u_matrix():
 
 def test_a_map_survives_saving():
     trained = map_of(np.eye(6), (2, 3), "hexagonal")
-    restored = Map.from_dataset(trained.to_dataset())
+    restored = Map.from_record(read_record(trained.to_dataset()))
     np.testing.assert_array_equal(restored.positions, trained.positions)
     assert restored.winners(np.eye(6))[0].tolist() == list(range(6))
 

@@ -6,6 +6,7 @@ from scipy.stats import zscore
 import fdacore
 from fdacore.settings.views import COORDINATE_VIEWS
 from fdacore.smoothing.estimators import CurveView
+from fdacore.storage.state import read_record
 from fdacore.views.base import View
 
 # These measure a curve against the sample, so a flat one need not come out at zero.
@@ -83,7 +84,7 @@ def test_scaled_views_ignore_units(name, scale, offset):
 def test_a_view_survives_saving(name):
     fitted = CurveView(name).fit(VALUES)
     features = fitted.transform(VALUES)
-    fitted.view_ = View.from_dataset(fitted.view_.to_dataset())
+    fitted.view_ = View.from_record(read_record(fitted.view_.to_dataset()))
     np.testing.assert_array_equal(fitted.transform(VALUES), features)
 
 

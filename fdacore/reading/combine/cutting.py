@@ -15,7 +15,7 @@ from fdacore.reading import dates
 from fdacore.reading.columns import numbered
 from fdacore.reading.combine.readings import as_readings
 from fdacore.reading.curves import EPOCH
-from fdacore.reading.extract import IN_ROWS
+from fdacore.reading.extract.rows import IN_ROWS
 from fdacore.reading.parts import Array, Axis, Input, Part, Readings, join_blocks
 from fdacore.reading.summary import Log, located
 from fdacore.settings.reading import Reading

@@ -17,7 +17,9 @@ from fdacore.reading.combine.sections import join_sections
 from fdacore.reading.combine.spilled_days import spilled_days
 from fdacore.reading.combine.spilling import SpilledTable
 from fdacore.reading.dates import DateOrderError
-from fdacore.reading.extract import IN_COLUMNS, Frame, read_rows, read_tall
+from fdacore.reading.extract.frame import Frame
+from fdacore.reading.extract.rows import read_rows
+from fdacore.reading.extract.tall import IN_COLUMNS, read_tall
 from fdacore.reading.files import input_files
 from fdacore.reading.formats.opening import Scratch, family_of, open_file, unpacked
 from fdacore.reading.formats.parquet import is_partitioned

@@ -12,7 +12,8 @@ from fdacore.errors import InputError
 from fdacore.reading.combine.cutting import Clock, cut_part
 from fdacore.reading.combine.readings import as_readings, gather
 from fdacore.reading.combine.spilling import AHEAD, SpilledTable
-from fdacore.reading.extract import Frame, long_part
+from fdacore.reading.extract.frame import Frame
+from fdacore.reading.extract.long import long_part
 from fdacore.reading.infer.checks import times_are_distinct
 from fdacore.reading.parts import Axis, Block, Part, Partition, Partitioned, text_flags
 from fdacore.reading.summary import Log

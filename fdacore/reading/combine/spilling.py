@@ -32,7 +32,8 @@ from fdacore.reading.columns import (
     run_starts,
 )
 from fdacore.reading.combine.cutting import local_moments
-from fdacore.reading.extract import Frame, placed, without_strays
+from fdacore.reading.extract.frame import Frame
+from fdacore.reading.extract.tall import placed, without_strays
 from fdacore.reading.parts import Array, Cluster, Column
 from fdacore.reading.summary import Log
 from fdacore.storage.disk import unfinished_in

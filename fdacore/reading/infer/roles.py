@@ -5,7 +5,7 @@ from itertools import groupby
 
 from fdacore.reading import names
 from fdacore.reading.columns import TIME_ROLES
-from fdacore.reading.extract import scored_places
+from fdacore.reading.extract.frame import scored_places
 from fdacore.reading.infer.headers import Headed
 from fdacore.settings.reading import Reading
 from fdacore.settings.spec import ColumnSpec, Role, TableSpec

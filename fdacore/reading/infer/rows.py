@@ -7,7 +7,7 @@ from fdacore.compute.arrays import Floats
 from fdacore.errors import InputError, listed
 from fdacore.reading import names, units
 from fdacore.reading.dates import date_order
-from fdacore.reading.extract import titles_of
+from fdacore.reading.extract.frame import titles_of
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import Headed

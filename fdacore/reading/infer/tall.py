@@ -19,7 +19,7 @@ from fdacore.reading.columns import (
     timeline,
 )
 from fdacore.reading.dates import date_order, past_midnight
-from fdacore.reading.extract import owners_of, titles_of
+from fdacore.reading.extract.frame import owners_of, titles_of
 from fdacore.reading.infer import checks
 from fdacore.reading.infer.grid import LEADING, Grid
 from fdacore.reading.infer.headers import Headed

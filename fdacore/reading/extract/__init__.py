@@ -1,0 +1,1 @@
+"""A table and its spec into curves. Nothing here is guessed."""
