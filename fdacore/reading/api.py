@@ -1,5 +1,6 @@
 """Files in, curves out."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,7 +50,12 @@ def read(*inputs: Given, join: Given | None = None, **options: Any) -> xr.Datase
     with TemporaryDirectory() as folder:
         paths = [_as_file(one, Path(folder, f"table{n}")) for n, one in enumerate(inputs, 1)]
         joined = None if join is None else _as_file(join, Path(folder, "join"))
-        return _whole(open_curves(paths, _reading(options), joined))
+        try:
+            return _whole(open_curves(paths, _reading(options), joined))
+        except InputError as error:
+            # A DataFrame's file is gone by the time that anyone reads its name.
+            error.args = (str(error).replace(f"{folder}{os.sep}", "DataFrame "),)
+            raise
 
 
 def _as_file(given: Given, path: Path) -> Path:

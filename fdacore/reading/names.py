@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from fdacore.errors import InputError, listed
@@ -98,6 +100,9 @@ _UNITS = {
 _REPLICATE_MARK = re.compile(
     r"(?i)(?<=\S)(?:[ _.-]+(?:(?:r|rep|replicate|scan)[ _.-]?)?\d+|[ _.-]+[a-z]| ?\(\d+\))$"
 )
+_LAST_WORD = re.compile(r"(?P<site>.{1,200}?)(?P<mark>[-_ .:/](?:[(\[].{1,20}|[^\W\d_][^\W_]*))")
+_FIRST_WORD = re.compile(r"(?P<mark>[^\W\d_][^\W_]*[-_ .:/])(?P<site>.+)")
+_MOST_MARKS = 8
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -175,6 +180,29 @@ def find(wanted: str, names: Sequence[str]) -> int | None:
             return places[0]
     is_number = re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(names)
     return int(wanted) - 1 if is_number else None
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[int]:
+    """The places of the names that a pattern such as `*_kWh` stands for. A name is no pattern."""
+    if "*" not in wanted or wanted in names:
+        return []
+    # Brackets hold units here, and not a choice of letters.
+    pattern = wanted.lower().replace("[", "[[]")
+    return [place for place, name in enumerate(names) if fnmatchcase(name.lower(), pattern)]
+
+
+def crossed(names: Sequence[str]) -> str:
+    """If each of many sites has the same few columns, as `M7_kWh` and `M7_kvarh`: one's pattern."""
+    for split, form in ((_LAST_WORD, "*{}"), (_FIRST_WORD, "{}*")):
+        found = [match for name in names if (match := split.fullmatch(name))]
+        sites = Counter(match["site"] for match in found)
+        marks = [match["mark"] for match in found if sites[match["site"]] > 1]
+        n_marks = len(set(marks))
+        is_crossed = 1 < n_marks <= _MOST_MARKS and len(marks) >= max(0.9 * len(names), 3 * n_marks)
+        # `north_1, north_2, ..., south_1` are all sites.
+        if is_crossed and (marks[0] != marks[1] or not all(site.isdigit() for site in sites)):
+            return form.format(marks[0])
+    return ""
 
 
 def require(option: str, wanted: str, names: Sequence[str]) -> int:

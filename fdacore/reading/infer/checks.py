@@ -54,6 +54,15 @@ def ask_about_quantities(titles: Sequence[str]) -> InputError:
     )
 
 
+def sites_have_one_quantity(titles: Sequence[str]) -> None:
+    if pattern := names.crossed(titles):
+        raise InputError(
+            f"the columns {listed(list(titles), 6)} could be several quantities at each place. "
+            f"Pick one with a pattern, such as --channel {pattern!r}, or read each column as "
+            "curves of its own with --layout columns."
+        )
+
+
 def times_are_distinct(series: Ints, times: Ints, key_names: list[str]) -> None:
     n_repeats = len(times) - count_pairs(series, times) if len(times) else 0
     if n_repeats > 1 + _MAX_REPEATS * len(times):

@@ -1,7 +1,7 @@
 """The spec of a table whose axis runs down a column: curves in columns, or a long table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ def tall_spec(
     grid, (headers, start) = head.grid, _headers(head, guess, reading)
     named = head.names_row if head.rows else next(iter(headers), None)
     roles = Roles(titles_of(grid.table, grid.number(named)), reading, earlier)
+    reading, has_pattern = _spelt_out(reading, roles.titles)
     loaded = _load(grid, start, roles, reading, log)
     if reading.time is None:
         roles.inherit(*TIME_ROLES)
@@ -63,7 +64,7 @@ def tall_spec(
     places = {name: names.find(name, roles.titles) for name in reading.channel}
     cells = [n for n, p in places.items() if roles.of("channel") and (p is None or n.isdigit())]
     asked = [n for n, p in places.items() if n not in cells and p not in roles.of("channel")]
-    is_long = not are_pairs and _is_long(body, bool(asked), are_wells, reading)
+    is_long = not are_pairs and _is_long(body, bool(asked) and not has_pattern, are_wells, reading)
     is_final = bool(earlier and reading.spec)
     find_signal(body, asked, is_long, is_final)
     if timed and not are_pairs:
@@ -73,7 +74,7 @@ def tall_spec(
             _check_repeats(body)
     if reading.layout == "auto" and not (earlier or reading.id):
         checks.readings_make_curves(body.of("id"), [] if timed or headers else body.of("signal"))
-    if reading.layout == "auto" and not (is_long or are_pairs):
+    if reading.layout == "auto" and not (is_long or are_pairs or has_pattern):
         is_long = _are_quantities(body, [grid.text[row] for row in headers if row > (named or 0)])
     if reading.layout == "auto" and not (asked or is_final or (earlier and is_long)):
         _check_quantities(body, is_long, bool(reading.cut))
@@ -96,6 +97,13 @@ def tall_spec(
         **_header_roles(grid, headers, named, roles, is_long, reading),
     )
     return spec, None if grid.table.is_spilled(reading.cut) else loaded
+
+
+def _spelt_out(reading: Reading, titles: Sequence[str]) -> tuple[Reading, bool]:
+    """With the columns that each pattern of --channel stands for, and whether there was one."""
+    found = {name: names.matching(name, titles) for name in reading.channel}
+    channel = [one for name in found for one in [titles[p] for p in found[name]] or [name]]
+    return reading.model_copy(update={"channel": tuple(channel)}), any(found.values())
 
 
 def _headers(head: Headed, guess: AxisColumn | None, reading: Reading) -> tuple[list[int], int]:
@@ -217,6 +225,8 @@ def _check_quantities(body: Body, is_long: bool, is_cut: bool) -> None:
         body.roles.is_unnamed(body.roles.of("signal")[0]),
     )
     samples = [column.data for column in body.of("signal") if column.name not in names.BLANK]
+    if body.kind == "dates" and not is_long:
+        checks.sites_have_one_quantity(titles)
     if is_long:
         is_open = is_alike and len(titles) > max(7, body.series("id").max() + 1)
     elif is_alike and not is_unnamed:
