@@ -191,8 +191,8 @@ def matching(wanted: str, names: Sequence[str]) -> list[int]:
     return [place for place, name in enumerate(names) if fnmatchcase(name.lower(), pattern)]
 
 
-def crossed(names: Sequence[str]) -> str:
-    """If each of many sites has the same few columns, as `M7_kWh` and `M7_kvarh`: one's pattern."""
+def crossed(names: Sequence[str]) -> list[str]:
+    """If each of many sites has the same few columns, as `M7_kWh` and `M7_kvarh`: patterns."""
     for split, form in ((_LAST_WORD, "*{}"), (_FIRST_WORD, "{}*")):
         found = [match for name in names if (match := split.fullmatch(name))]
         sites = Counter(match["site"] for match in found)
@@ -201,8 +201,8 @@ def crossed(names: Sequence[str]) -> str:
         is_crossed = 1 < n_marks <= _MOST_MARKS and len(marks) >= max(0.9 * len(names), 3 * n_marks)
         # `north_1, north_2, ..., south_1` are all sites.
         if is_crossed and (marks[0] != marks[1] or not all(site.isdigit() for site in sites)):
-            return form.format(marks[0])
-    return ""
+            return list(map(form.format, dict.fromkeys(marks)))
+    return []
 
 
 def require(option: str, wanted: str, names: Sequence[str]) -> int:

@@ -55,11 +55,12 @@ def ask_about_quantities(titles: Sequence[str]) -> InputError:
 
 
 def sites_have_one_quantity(titles: Sequence[str]) -> None:
-    if pattern := names.crossed(titles):
+    if patterns := names.crossed(titles):
+        picks = " or ".join(f"--channel {pattern!r}" for pattern in patterns)
         raise InputError(
             f"the columns {listed(list(titles), 6)} could be several quantities at each place. "
-            f"Pick one with a pattern, such as --channel {pattern!r}, or read each column as "
-            "curves of its own with --layout columns."
+            f"Pick one with {picks}, or read each column as curves of its own with "
+            "--layout columns."
         )
 
 

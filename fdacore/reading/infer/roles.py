@@ -22,11 +22,8 @@ class Roles:
         self._given: dict[int, tuple[Role, str]] = {}
         self.scored = scored_places(titles, reading)
         # A model sets its label aside in new files, which need not have one.
-        aside = (
-            place
-            for name in reading.aside
-            for place in names.matching(name, titles) or [names.find(name, titles)]
-        )
+        aside = [names.find(name, titles) for name in reading.aside]
+        aside += [place for name in reading.aside for place in names.matching(name, titles)]
         self.withheld = {*self.scored, *(place for place in aside if place is not None)}
         """Columns that options keep out of the signal and the axis."""
         if reading.id is None:
