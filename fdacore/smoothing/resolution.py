@@ -6,6 +6,8 @@ from fdacore.compute.arrays import Floats
 
 # Multiples of the median change: of any jump, and of the usual one.
 _LEAST_JUMP, _USUAL_JUMP = 5, 12
+# Nine tenths of the jumps stay under this multiple of the usual one, or the curves are no lattice.
+_ALIKE = 4
 
 
 def jump_sizes(values: Floats) -> Floats:
@@ -24,7 +26,8 @@ def jump_sizes(values: Floats) -> Floats:
     if is_flank or jumps.any(axis=1).mean() < 0.5:
         return sizes
     jumps &= jumps.mean(axis=0) < 0.5
-    if jumps.any() and (usual := np.median(abs(changes[jumps]))) > _USUAL_JUMP * noise:
+    usual, large = np.quantile(abs(changes[jumps]), [0.5, 0.9]) if jumps.any() else (0, 0)
+    if usual > _USUAL_JUMP * noise and large < _ALIKE * usual:
         sizes[np.convolve(jumps.any(axis=0), [1, 1]) > 0] = usual
     return sizes
 

@@ -46,3 +46,9 @@ def test_peaks_and_a_step_that_all_curves_share_are_no_jumps():
     spliced = random.normal(random.uniform(1, 2, (100, 1)) * (POINTS > 20), 0.001)
     assert not jump_sizes(peaks).any()
     assert not jump_sizes(spliced).any()
+
+
+def test_the_flicker_of_a_meter_beside_large_switches_is_no_jump():
+    random = np.random.default_rng(0)
+    flicker = 0.05 * random.poisson(0.08, (150, 48))
+    assert not jump_sizes(loads(random) + flicker).any()
