@@ -121,6 +121,7 @@ class Bench:
 
     def __init__(self, folder: Path, inputs: Path, server: dict[str, str]) -> None:
         self.folder, self.inputs, self.server = folder, inputs, server
+        self.environment = os.environ | server  # A LocalCluster would limit later runs' threads.
 
     def input(self, name: str) -> Path:
         """It lies alone in its folder, and is written if that does not exist."""
@@ -132,7 +133,7 @@ class Bench:
     def measure(self, *command: Any, cached: bool = False, **environment: str) -> Cost:
         for name in () if cached else ("home/records", "home/steps", "out"):
             shutil.rmtree(self.folder / name, ignore_errors=True)
-        variables = {k: v for k, v in (os.environ | self.server | environment).items() if v}
+        variables = {k: v for k, v in (self.environment | environment).items() if v}
         with (self.folder / "output.txt").open("w+") as output:
             start = time.perf_counter()
             process = subprocess.Popen(

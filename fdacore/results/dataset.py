@@ -15,7 +15,7 @@ from fdacore.storage.versions import format_stamp
 _INTERNAL = ("cholesky", "visit_sums", "filled", "misfit", "misfit_at")
 _ROUNDED = ("coefficients", "values", "coordinates")
 _LONG_NAMES = {
-    "coefficients": "basis coefficients of the curve, then of any finite differences",
+    "coefficients": "basis coefficients of the curve, then of any derivatives fitted apart",
     "residual": "root mean square error of the smoothing fit",
     "coverage": "share of the model's range that the curve spans",
     "flat": "whether the smoothed curve is constant",
@@ -65,9 +65,11 @@ def per_curve(computed: xr.Dataset, columns: xr.Dataset) -> xr.Dataset:
 
 
 def compact(result: xr.Dataset, model: Model) -> xr.Dataset:
-    """With what the model has rounded to single precision in that type."""
+    """A large run's result: in single precision, and without a second fit for derivatives."""
     if not model.smooth.single_precision:
         return result
+    if not model.smooth.smoothers[0].differences:
+        result = result.isel(order=slice(1))
     with np.errstate(over="ignore"):
         return result.assign({n: result[n].astype(np.float32) for n in _ROUNDED if n in result})
 

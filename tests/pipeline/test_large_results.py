@@ -46,7 +46,8 @@ def test_a_large_result_is_compact_and_says_the_same(server, curves_file, tmp_pa
     monkeypatch.setattr(sampling, "CHUNK_CURVES", 130)
     monkeypatch.setattr("fdacore.tasks.resultfiles.MANY_CURVES", 200)
     options = {"view": "d1", "method": "kmeans"}
-    run_flow([file], tmp_path / "out", make_settings(options | {"k": 2}))
+    slopes = {"derivative_penalty": 1e-4}
+    run_flow([file], tmp_path / "out", make_settings(options | slopes | {"k": 2}))
 
     with netCDF4.Dataset(tmp_path / "out" / "result.nc") as stored:
         kinds = [stored[name].dtype for name in ("id", "input_remark", "coefficients")]
@@ -57,7 +58,7 @@ def test_a_large_result_is_compact_and_says_the_same(server, curves_file, tmp_pa
     assert result["id"].values.tolist() == table["id"].tolist()
     assert result["input_remark"].values.tolist() == table["remark"].tolist()
     monkeypatch.setattr("fdacore.steps.smooth.has_single_precision", lambda _: False)
-    exact = fdacore.CurveClusterer(2, **options).fit(fdacore.read(file)).result_
+    exact = fdacore.CurveClusterer(2, **options, options=slopes).fit(fdacore.read(file)).result_
     np.testing.assert_array_equal(result["cluster"], exact["cluster"])
-    np.testing.assert_allclose(result["coefficients"], exact["coefficients"], rtol=6e-8)
+    np.testing.assert_allclose(result["coefficients"], exact["coefficients"][:, :, :1], rtol=6e-8)
     np.testing.assert_allclose(result["coordinates"], exact["coordinates"], atol=1e-5)
