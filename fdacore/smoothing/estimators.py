@@ -179,7 +179,8 @@ def _naming_rows(rows: Ints) -> Iterator[None]:
 def _sample_rows(values: Floats, settings: Smoothing) -> Ints:
     if not _complete(values):
         return draw_order(values)[:SAMPLE_CURVES]
-    if settings.n_basis != "auto" and settings == Smoothing(n_basis=settings.n_basis, penalty=0):
+    plain = Smoothing(n_basis=settings.n_basis, penalty=0, linear_axis=settings.linear_axis)
+    if settings.n_basis != "auto" and settings == plain:
         return np.arange(1)  # Plain least squares learns nothing but the axis.
     return draw_order(values)[:_COMPLETE_SAMPLE]
 

@@ -106,6 +106,11 @@ class Smoother(State, tag="smoother"):
         at_points = make_interp_spline(places, whole[:, columns], k=1, axis=1)(points)
         return points, np.where(np.isnan(measured), np.nan, at_points)
 
+    def with_jump(self, axis: Floats, sample: Floats) -> "Smoother":
+        """Measured apart from the fit, since only the flags need it."""
+        first = self.corrected(axis, sample[: max(_BLOCK_CELLS // len(axis), 30)])[1]
+        return replace(self, jump=float(jump_sizes(first).max()))
+
     def apply(
         self, axis: Floats, values: Floats, keep_values: bool = False, takes_any: bool = False
     ) -> Fit:
@@ -260,13 +265,11 @@ def fit_smoother(axis: Floats, sample: Floats, resolved: Smoothing) -> Smoother:
         values = smoother.fill(domain.axis, curves, fit.coefficients[:, 0], fit.problem == 0)
         values = steady_subsample(values, fit.problem == 0, most)
         smoother = replace(smoother, corrections=learn_corrections(domain, values, resolved))
-        sample = smoother.corrected(domain.axis, curves)[1]
     return replace(
         smoother,
         differences=resolved.derivatives == "differences",
         derivative_penalty=resolved.derivative_penalty,
         logarithm=logarithm,
-        jump=float(jump_sizes(sample[: max(_BLOCK_CELLS // len(domain.axis), 30)]).max()),
     )
 
 

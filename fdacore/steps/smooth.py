@@ -147,6 +147,7 @@ def fit_smooth(sample: Batch, part: SmoothPart) -> SmoothStep:
     def learn(channel: int) -> tuple[Smoother, VisitBasis | None]:
         with locating_rows(sample), in_channel(channel):
             smoother = fit_smoother(axis, signal[:, channel], part.smoothing)
+            smoother = smoother.with_jump(axis, signal[:, channel])
             if not part.keep_visits:
                 return smoother, None
             visits = smoother.corrected(axis, signal[:, channel])[1]
