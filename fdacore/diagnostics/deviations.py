@@ -75,7 +75,8 @@ class Deviations(State, tag="deviations"):
         excess = (self.relative_sizes(residuals, mean) - self.centres) / self.limits
         rows, channel = np.arange(len(raw)), excess.argmax(axis=1)
         worst = residuals[rows, channel]
-        cell = abs(residuals * self.gains)[rows, channel].argmax(axis=1)
+        gains = np.broadcast_to(self.gains, self.places.shape)[channel]
+        cell = abs(worst * gains).argmax(axis=1)
         is_level = abs(worst.mean(axis=1)) > self.one_sided * np.sqrt(np.mean(worst**2, axis=1))
         place = self.places[channel, cell]
         return LargestDeviations(excess[rows, channel], channel, place, worst[rows, cell], is_level)
@@ -118,12 +119,12 @@ def fit_deviations(
     cells, raw, clusters = _blurred(channels, to_cells)[rows], raw[rows], clusters[rows]
     # Among copies, or curves without noise, a deviation too small to see would be an outlier's.
     offsets = abs(cells - np.median(cells, axis=0))
-    spread = np.quantile(offsets.max(axis=2), 0.75, axis=0)
+    usual, spread = np.quantile(offsets.max(axis=2), [0.5, 0.75], axis=0)
     floors = 0.01 * spread + 1e-9 * np.median(abs(cells).max(axis=2), axis=0) + 1e-300
     # So would one more event, or a switch a point or two later, where curves move in whole jumps.
     # Where they are steady, less will do; unless most are idle, and so steady everywhere.
     reach = _REACH * np.quantile(offsets, 0.99, axis=0, method="lower")
-    reach[np.median(offsets.max(axis=2), axis=0) <= floors] = np.inf
+    reach[usual <= floors] = np.inf
     gains = (floors + jumps)[:, None] / (floors[:, None] + np.minimum(jumps[:, None], reach))
     floors += jumps
     measured = np.where(np.isnan(spans[rows, :, 0]), np.nan, 1.0)
