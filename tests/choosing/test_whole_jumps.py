@@ -13,7 +13,7 @@ def loads(random, later=0):
     return 0.2 + 2.0 * ((on + later <= POINTS) & (off > POINTS))
 
 
-@pytest.mark.parametrize("rate", [0.005, 0.02, 0.1])
+@pytest.mark.parametrize("rate", [0.005, 0.02, 0.05, 0.1])
 def test_rare_counts_are_no_groups(rate):
     model = CurveClusterer().fit(np.random.default_rng(0).poisson(rate, (150, 48)))
     assert model.metrics_["verdict"] != "groups"
